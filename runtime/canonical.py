@@ -1,0 +1,121 @@
+"""RFC 8785 canonical JSON: the bytes that are hashed, signed, stored and sent."""
+
+import hashlib
+import json
+import math
+import re
+from typing import Any, NoReturn
+
+import msgspec
+import rfc8785
+
+MAX_DEPTH = 64
+MAX_INTEGER = 2**53 - 1
+
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+# msgspec's sorted output is RFC 8785 except in how it writes floats, in accepting huge integers
+# and in how it orders keys that mix U+E000-U+FFFF with astral characters. A match inside a string
+# only costs the slower encoder.
+_FLOAT_OR_HUGE_INTEGER = re.compile(rb"[:,\[]-?(?:\d{16,}|\d+[.e][\de+-]+)[,\]}]")
+_LATE_BMP = re.compile(rb"[\xee\xef]")
+_ASTRAL = re.compile(rb"[\xf0-\xf4]")
+
+
+class NotCanonical(ValueError):
+    """The input is not JSON, or is JSON that has no single canonical form."""
+
+
+def dumps(value: object) -> bytes:
+    """Encode plain data or msgspec structs. A `msgspec.Raw` inside must already be canonical."""
+    try:
+        encoded = _encode_sorted(value)
+        if (
+            isinstance(value, int | float)
+            or _FLOAT_OR_HUGE_INTEGER.search(encoded)
+            or (not encoded.isascii() and _ASTRAL.search(encoded) and _LATE_BMP.search(encoded))
+        ):
+            return rfc8785.dumps(msgspec.json.decode(encoded))
+    except UnicodeEncodeError:
+        raise NotCanonical("a string holds a lone surrogate") from None
+    except rfc8785.CanonicalizationError as error:
+        raise NotCanonical(str(error)) from None
+    return encoded
+
+
+def loads(text: bytes) -> Any:
+    """Parse JSON from outside, refusing what two readers could understand differently."""
+    try:
+        value = json.loads(
+            text,
+            object_pairs_hook=_without_duplicates,
+            parse_constant=_refuse_constant,
+            parse_float=_exact_float,
+            parse_int=_exact_integer,
+        )
+    except RecursionError:
+        raise NotCanonical(f"nested deeper than {MAX_DEPTH} levels") from None
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise NotCanonical(f"not valid JSON: {error}") from None
+    if text.count(b"[") + text.count(b"{") > MAX_DEPTH:
+        _check_depth(value)
+    try:
+        _encode_sorted(value)
+    except UnicodeEncodeError:
+        raise NotCanonical("a string holds a lone surrogate") from None
+    return value
+
+
+def sha256_hex(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def sha(value: object) -> str:
+    """The hex SHA-256 of a value's canonical bytes: what every `_sha` field holds."""
+    return sha256_hex(dumps(value))
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise NotCanonical(f"duplicate key {key[:80]!r}")
+            seen.add(key)
+    return members
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise NotCanonical(f"{name} is not a JSON number")
+
+
+def _exact_integer(digits: str) -> int:
+    if len(digits) > 17 or abs(number := int(digits)) > MAX_INTEGER:
+        raise NotCanonical(f"the integer {digits[:40]} is beyond 2^53; send it as a string")
+    return number
+
+
+def _exact_float(digits: str) -> int | float:
+    number = float(digits)
+    if math.isinf(number):
+        raise NotCanonical(f"the number {digits[:40]} is out of range")
+    # Below 1e21 RFC 8785 writes a whole number as an integer, so 300.0 and 300 are one value.
+    if number.is_integer() and abs(number) < 1e21:
+        return _exact_integer(str(int(number)))
+    return number
+
+
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return
+    raise NotCanonical(f"nested deeper than {MAX_DEPTH} levels")
