@@ -1,0 +1,1 @@
+"""Mandates: signed statements that let an agent act for its principal."""
