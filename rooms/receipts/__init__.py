@@ -1,0 +1,1 @@
+"""Signed, chained receipts of how decisions and rooms ended. Imports no Django."""
