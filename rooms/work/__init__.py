@@ -1,0 +1,1 @@
+"""Shared work: actions that agents own, artifacts they edit, and exact review."""

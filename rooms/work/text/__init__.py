@@ -1,0 +1,1 @@
+"""Native artifacts as numbered blocks whose ids outlive edits."""
