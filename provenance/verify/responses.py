@@ -26,7 +26,10 @@ def verify_response(response: object, keys: Keyring, *, request: Any = UNSET) ->
     if ("result" in response) == ("error" in response):
         raise NotVerified("A response must hold either a result or an error.")
     answer = response["result" if "result" in response else "error"]
-    return verify_manifest(extensions[EXTENSION_URI], keys, result=answer, request=request)
+    manifest = verify_manifest(extensions[EXTENSION_URI], keys, result=answer, request=request)
+    if ("result" in response) != (manifest.get("outcome") == "ok"):
+        raise NotVerified("The response and its manifest disagree on whether the call succeeded.")
+    return manifest
 
 
 def verify_manifest(

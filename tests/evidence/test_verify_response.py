@@ -66,6 +66,14 @@ def test_an_altered_response_is_refused(change, sentence):
         verify_response(response() | change, KEYS)
 
 
+def test_a_result_cannot_be_passed_off_as_an_error():
+    altered = response()
+    altered["error"] = altered.pop("result")
+
+    with pytest.raises(NotVerified, match="whether the call succeeded"):
+        verify_response(altered, KEYS)
+
+
 def test_an_answer_to_another_request_is_refused():
     with pytest.raises(NotVerified, match="request is not the one"):
         verify_response(response(), KEYS, request=REQUEST | {"id": 2})
