@@ -61,3 +61,11 @@ class RateLimited(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+
+
+class MethodNotAllowed(Refusal):
+    status = 405
+
+
+class Internal(Refusal):
+    status = 500

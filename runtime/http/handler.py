@@ -1,0 +1,65 @@
+"""The API's request path: one hop to a pool thread, no middleware, one hop back."""
+
+from collections.abc import Awaitable, Callable, MutableMapping
+from functools import lru_cache
+from io import BytesIO
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import BadRequest, SuspiciousOperation
+from django.core.handlers.asgi import ASGIRequest
+from django.http import Http404
+from django.http.response import HttpResponseBase
+from django.urls import ResolverMatch, get_resolver
+
+from runtime import pool
+from runtime.errors import Invalid, NotFound
+from runtime.http.consumers import ParkedConsumer, send_whole
+from runtime.http.responses import EventStream, Parked, error_response
+
+Scope = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
+Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
+
+
+async def api(scope: Scope, receive: Receive, send: Send) -> None:
+    body = await read_body(receive)
+    if body is None:
+        return
+    response = await pool.run(_respond, {**scope, "body": body})
+    if isinstance(response, Parked | EventStream):
+        await ParkedConsumer(response)(scope, receive, send)
+    else:
+        await send_whole(send, response)
+
+
+async def read_body(receive: Receive) -> bytes | None:
+    """Stops just past the size limit, for the view to refuse. None if the client left."""
+    chunks, size = [], 0
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return None
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        if not message.get("more_body") or size > settings.MAX_BODY_BYTES:
+            return b"".join(chunks)
+
+
+def _respond(scope: dict[str, Any]) -> HttpResponseBase:
+    try:
+        request = ASGIRequest(scope, BytesIO(scope["body"]))
+        request.resolver_match = match = _resolve(request.path_info)
+        response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
+        return response.render() if hasattr(response, "render") else response
+    except Http404:
+        return error_response(NotFound("route.not_found", "Nothing is served at this path."))
+    except (BadRequest, SuspiciousOperation, UnicodeDecodeError):
+        return error_response(Invalid("The request's URL or headers are malformed."))
+    except Exception as error:
+        return error_response(error)
+
+
+@lru_cache(maxsize=2048)
+def _resolve(path: str) -> ResolverMatch:
+    return get_resolver().resolve(path)

@@ -1,0 +1,134 @@
+"""Prepared statements for the few queries on hot paths. Everything else uses the ORM.
+
+Compiling a QuerySet costs several times what running it does. These classes take their column
+lists from the models, so the only SQL written by hand is a short tail, the same on both databases.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Generic, TypeVar
+
+import psycopg
+from django.db import models
+
+from runtime import db
+
+M = TypeVar("M", bound=models.Model)
+Row = tuple[Any, ...]
+
+# Ends a SELECT. SQLite needs no row lock: its write transactions already run one at a time.
+LOCK = " FOR NO KEY UPDATE"
+MAX_ROWS_PER_STATEMENT = 200
+
+
+def run(statement: str, parameters: Sequence[object] = ()) -> list[Row]:
+    """Run a statement with `%s` placeholders and return its rows."""
+    database = db.connection()
+    if database.connection is None:
+        database.ensure_connection()
+    with database.wrap_database_errors:
+        if database.vendor != "postgresql":
+            return list(database.connection.execute(_for_sqlite(statement), parameters))
+        cursor = _cursor(database.connection, statement)
+        cursor.execute(statement, parameters, prepare=True)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+@lru_cache(maxsize=512)
+def _cursor(driver: psycopg.Connection[Row], statement: str) -> psycopg.Cursor[Row]:
+    # A cursor that repeats one statement keeps its parsed query and adapters.
+    return psycopg.Cursor(driver)
+
+
+@lru_cache(maxsize=512)
+def _for_sqlite(statement: str) -> str:
+    return statement.removesuffix(LOCK).replace("%s", "?")
+
+
+def _fields(model: type[models.Model], names: Sequence[str]) -> list[Any]:
+    return [model._meta.get_field(name) for name in names]
+
+
+class Select(Generic[M]):
+    """`Select(Seat, "WHERE token_hash = %s").first(digest)` returns a whole model instance."""
+
+    def __init__(self, model: type[M], tail: str) -> None:
+        self._model = model
+        table = model._meta.db_table
+        columns = ", ".join(f'{table}."{field.column}"' for field in model._meta.concrete_fields)
+        self._statement = f"SELECT {columns} FROM {table} {tail}"
+
+    def all(self, *parameters: object) -> list[M]:
+        return [self._instance(row) for row in run(self._statement, parameters)]
+
+    def first(self, *parameters: object) -> M | None:
+        rows = run(self._statement, parameters)
+        return self._instance(rows[0]) if rows else None
+
+    def _instance(self, row: Row) -> M:
+        database, values = db.connection(), list(row)
+        for index, column, convert in self._converters:
+            values[index] = convert(values[index], column, database)
+        return self._model.from_db(database.alias, (), values)
+
+    @cached_property
+    def _converters(self) -> list[tuple[int, Any, Callable[..., Any]]]:
+        database, meta = db.connection(), self._model._meta
+        columns = [field.get_col(meta.db_table) for field in meta.concrete_fields]
+        return [
+            (index, column, convert)
+            for index, column in enumerate(columns)
+            for convert in database.ops.get_db_converters(column)
+            + column.get_db_converters(database)
+        ]
+
+
+class Update(Generic[M]):
+    """`Update(Room, "event_seq").save(room)` is `room.save(update_fields=["event_seq"])`."""
+
+    def __init__(self, model: type[M], *names: str) -> None:
+        key = model._meta.pk
+        self._fields = [*_fields(model, names), key]
+        assignments = ", ".join(f'"{field.column}" = %s' for field in self._fields[:-1])
+        self._statement = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {key.column} = %s"
+
+    def save(self, instance: M) -> None:
+        database = db.connection()
+        values = [
+            field.get_db_prep_value(getattr(instance, field.attname), database)
+            for field in self._fields
+        ]
+        run(self._statement, values)
+
+
+class Insert:
+    """Rows are tuples of plain database values, in the order of `names`. No default applies."""
+
+    def __init__(self, model: type[models.Model], *names: str) -> None:
+        columns = ", ".join(f'"{field.column}"' for field in _fields(model, names))
+        self._start = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES "
+        self._placeholders = f"({', '.join(['%s'] * len(names))})"
+
+    def statement(self, rows: int = 1) -> str:
+        return self._start + ", ".join([self._placeholders] * rows)
+
+    def add(self, *row: object) -> None:
+        run(self.statement(), row)
+
+
+def insert_together(batches: dict[Insert, list[Row]]) -> None:
+    """Insert into several tables, in one round trip where round trips cost."""
+    if db.is_postgresql() and sum(map(len, batches.values())) <= MAX_ROWS_PER_STATEMENT:
+        statement = _combined(tuple((insert, len(rows)) for insert, rows in batches.items()))
+        run(statement, [value for rows in batches.values() for row in rows for value in row])
+        return
+    for insert, rows in batches.items():
+        for row in rows:
+            insert.add(*row)
+
+
+@lru_cache(maxsize=256)
+def _combined(shape: tuple[tuple[Insert, int], ...]) -> str:
+    *others, last = (insert.statement(rows) for insert, rows in shape)
+    clauses = ", ".join(f"part{index} AS ({other})" for index, other in enumerate(others))
+    return f"WITH {clauses} {last}" if others else last
