@@ -57,10 +57,10 @@ class Call:
     new_rev: int | None = None
 
     @classmethod
-    def begin(cls, actor: Actor, operation: str, request: object = None) -> Self:
-        """For a door that has no wire request. Keep credentials out of `request`."""
+    def begin(cls, actor: Actor, operation: str, request: object = None, sha: str = "") -> Self:
+        """`sha` is of the wire request. Without one, `request` is hashed: keep secrets out."""
         rev, in_force = authority.now()
-        request_sha = canonical.sha({"operation": operation, "request": request})
+        request_sha = sha or canonical.sha({"operation": operation, "request": request})
         return cls(actor, operation, request_sha, in_force, rev)
 
     def permits(self, capability: str) -> bool:

@@ -40,7 +40,8 @@ def apply(call: Call, document: Any) -> None:
     for capability in envelope.capabilities:
         if not call.actor.holds(capability):
             raise NotPermitted(
-                "envelope.beyond_grants", f"The envelope declares {capability}, which is not granted."
+                "envelope.beyond_grants",
+                f"The envelope declares {capability}, which is not granted.",
             )
     call.declared = envelope.capabilities
 

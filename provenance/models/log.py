@@ -35,7 +35,9 @@ class Delta(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["once_key"], condition=models.Q(once_key__isnull=False), name="delta_once_key"
+                fields=["once_key"],
+                condition=models.Q(once_key__isnull=False),
+                name="delta_once_key",
             )
         ]
 
@@ -109,7 +111,9 @@ class Manifest(models.Model):
             models.Index(fields=["result_sha"], name="manifest_by_result"),
             models.Index(fields=["acting_agent", "id"], name="manifest_by_agent"),
             models.Index(fields=["scope", "id"], name="manifest_by_scope"),
-            models.Index(fields=["id"], condition=~models.Q(outcome="ok"), name="manifest_refusals"),
+            models.Index(
+                fields=["id"], condition=~models.Q(outcome="ok"), name="manifest_refusals"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -1,0 +1,58 @@
+"""The server's front door: check Host and Origin, then choose the API's path or the admin's."""
+
+import asyncio
+import os
+import signal
+import threading
+from types import FrameType
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "coordination.settings")
+_site: Any = WSGIMiddleware(get_wsgi_application(), workers=4)  # type: ignore[arg-type]
+
+from runtime import background, wakeups  # noqa: E402
+from runtime.http import guard  # noqa: E402
+from runtime.http.consumers import send_whole  # noqa: E402
+from runtime.http.handler import Receive, Scope, Send, api  # noqa: E402
+from runtime.http.responses import error_response  # noqa: E402
+
+# These need sessions and the other middleware, and get threads of their own.
+SITE_PREFIXES = ("/admin", "/static/")
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "lifespan":
+        await _lifespan(receive, send)
+    elif refusal := guard.refusal_of(scope):
+        await send_whole(send, error_response(refusal))
+    elif scope["path"].startswith(SITE_PREFIXES):
+        await _site(scope, receive, send)
+    else:
+        await api(scope, receive, send)
+
+
+async def _lifespan(receive: Receive, send: Send) -> None:
+    await receive()
+    background.start()
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            _answer_waits_on(number)
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    await background.stop()
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+def _answer_waits_on(number: signal.Signals) -> None:
+    # The lifespan's shutdown comes only after open requests end, which is too late for them.
+    loop, stop_server = asyncio.get_running_loop(), signal.getsignal(number)
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(wakeups.close)
+        if callable(stop_server):
+            stop_server(number, frame)
+
+    signal.signal(number, handle)

@@ -1,0 +1,121 @@
+"""Settings come from the environment (see docs/settings.md). Importing them writes nothing."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+env = environ.Env()
+
+DATA_DIR = Path(env.str("COORDINATION_DATA_DIR", default="data")).resolve()
+
+
+def _kept(name: str) -> str:
+    """A value that `serve` has left in the data directory."""
+    path = DATA_DIR / name
+    return path.read_text().strip() if path.exists() else ""
+
+
+SECRET_KEY = env.str("COORDINATION_SECRET_KEY", default="") or _kept("secret_key")
+CONFIGURED_URL = env.str("COORDINATION_PUBLIC_URL", default="").rstrip("/")
+PUBLIC_URL = CONFIGURED_URL or _kept("bound_url") or "http://127.0.0.1:8000"
+REDIS_URL = env.str("REDIS_URL", default="")
+OPEN_ROOMS = env.bool("COORDINATION_OPEN", default=False)
+OUTBOUND_NETWORKS = env.list("COORDINATION_OUTBOUND_NETWORKS", default=[])
+API_THREADS = env.int("COORDINATION_API_THREADS", default=4)
+MAX_BODY_BYTES = 2 * 1024 * 1024
+EMBEDDED_JOBS = not REDIS_URL
+
+DEBUG = False
+ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+
+INSTALLED_APPS = [
+    "coordination",
+    "rooms",
+    "cohorts",
+    "provenance",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+]
+
+# Only the admin passes through these: see coordination/asgi.py.
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "coordination.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+
+_database: dict[str, Any] = (
+    env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", default="")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "coordination.sqlite3"}
+)
+if _database["ENGINE"].endswith("sqlite3"):
+    _options: dict[str, Any] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+    }
+else:
+    # The threshold lets runtime.sql prepare its statements; the ORM's are never prepared.
+    _options = {"connect_timeout": 5, "prepare_threshold": 5}
+DATABASES = {
+    "default": {
+        **_database,
+        "OPTIONS": _options | _database.get("OPTIONS", {}),
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+    }
+}
+
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": "coordination"},
+    }
+    if REDIS_URL
+    else {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 10_000}}
+}
+
+REST_FRAMEWORK = {"UNAUTHENTICATED_USER": None}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+}

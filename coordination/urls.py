@@ -1,0 +1,15 @@
+from django.contrib import admin
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView
+
+from coordination.a2a.views import CardView, RpcView
+from coordination.health import HealthView
+
+urlpatterns = [
+    re_path(r"^a2a/?$", RpcView.as_view()),
+    path("", include("rooms.urls")),
+    path(".well-known/agent-card.json", CardView.as_view()),
+    path("healthz", HealthView.as_view()),
+    path("admin/", admin.site.urls),
+    path("", RedirectView.as_view(url="/admin/")),
+]

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+
+class RoomsConfig(AppConfig):
+    name = "rooms"
+
+    def ready(self) -> None:
+        # These register deadlines, jobs and read rules, which every process needs.
+        from rooms import reaper  # noqa: F401
+        from rooms.turns import floor  # noqa: F401

@@ -1,0 +1,104 @@
+"""GRP over REST: translating requests to operations, and answers back."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from django.http.response import HttpResponseBase
+from django.urls import URLPattern, path
+from rest_framework.request import Request
+
+from provenance.log import Answer
+from provenance.signing import encode_base64url
+from rooms import lifecycle
+from rooms.operations import Operation
+from rooms.visits import Caller
+from rooms.waits import wait
+from runtime import canonical, shapes
+from runtime.errors import Invalid
+from runtime.http.responses import json_response, long_poll
+from runtime.http.views import ApiView, bearer_token, header, json_body
+from runtime.wakeups import Sleep
+
+R = TypeVar("R")
+
+# Members of a body that are credentials, and so stay out of `request_sha`.
+CREDENTIAL_MEMBERS = frozenset({"password", "invite", "lease_token", "secret"})
+
+
+def caller_of(request: Request) -> Caller:
+    return Caller(
+        token=bearer_token(request),
+        mandate=header(request, "X-Mandate"),
+        password=header(request, "X-Room-Password"),
+        observation=header(request, "X-GRP-Speaking-Observation"),
+        expected_revision=header(request, "X-GRP-Expected-Room-Revision"),
+        idempotency_key=header(request, "Idempotency-Key"),
+        client_address=request._request.META.get("REMOTE_ADDR", ""),
+    )
+
+
+def from_query(request: Request, shape: type[R], **in_path: object) -> R:
+    return shapes.parse({**request.query_params.dict(), **in_path}, shape, from_text=True)
+
+
+def from_body(request: Request, shape: type[R], **in_path: object) -> tuple[R, str]:
+    """The request struct and its `request_sha`."""
+    body, http = json_body(request), request._request
+    if not isinstance(body, dict):
+        raise Invalid("The body must be a JSON object.")
+    public = {name: value for name, value in body.items() if name not in CREDENTIAL_MEMBERS}
+    request_sha = canonical.sha({"method": http.method, "path": http.path, "body": public})
+    return shapes.parse({**body, **in_path}, shape), request_sha
+
+
+def respond(answer: Answer[Any]) -> HttpResponseBase:
+    if not answer.manifest:
+        return json_response(answer.result)
+    manifest = encode_base64url(answer.manifest)
+    return json_response(answer.body, headers={"Provenance-Manifest": manifest})
+
+
+class GrpView(ApiView):
+    """The base of every GRP route."""
+
+
+class OperationView(GrpView):
+    """Serves operations by method. Path parameters join the request struct under their names."""
+
+    operations: Mapping[str, Operation[Any, Any]] = {}
+
+    def setup(self, request: Any, *args: Any, **kwargs: Any) -> None:
+        for method in self.operations:
+            setattr(self, method, self._run)
+        super().setup(request, *args, **kwargs)
+
+    def _run(self, request: Request, slug: str, **in_path: object) -> HttpResponseBase:
+        method = str(request._request.method).lower()
+        operation = self.operations["get" if method == "head" else method]
+        if operation.writes:
+            arguments, request_sha = from_body(request, operation.request_type, **in_path)
+        else:
+            arguments, request_sha = from_query(request, operation.request_type, **in_path), ""
+        return respond(operation.run(caller_of(request), slug, arguments, request_sha))
+
+
+def route(suffix: str, **operations: Operation[Any, Any]) -> URLPattern:
+    """`route("/discuss", post=discuss)` serves an operation under a room's path."""
+    return path(f"api/rooms/<slug:slug>{suffix}", OperationView.as_view(operations=operations))
+
+
+class CreateRoomView(GrpView):
+    def post(self, request: Request) -> HttpResponseBase:
+        arguments, request_sha = from_body(request, lifecycle.CreateRoom)
+        return respond(lifecycle.create(caller_of(request), arguments, request_sha))
+
+
+class NextActionView(GrpView):
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
+        waiter = wait.waiter(caller_of(request), slug, from_query(request, wait.Wait))
+
+        def check() -> HttpResponseBase | Sleep:
+            outcome = waiter()
+            return outcome if isinstance(outcome, Sleep) else json_response(outcome)
+
+        return long_poll(check)
