@@ -1,8 +1,10 @@
 """The files of an audit pack, shared by the exporter and the verifier. See docs/formats.md."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
+
+FORMAT = "coordination-audit-pack/1"
 
 REPORT = "report.html"
 README = "README.txt"
@@ -16,6 +18,7 @@ PROOFS = "proofs/tree.json"
 KEYS = "keys.json"
 INDEX = "index.json"
 
+ERASE_OPERATION = "evidence.erase"
 TOMBSTONE_PREFIX = "tombstone:"
 
 Hash = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
@@ -28,7 +31,7 @@ class FileEntry(msgspec.Struct):
 
 
 class Index(msgspec.Struct):
-    format: Literal["coordination-audit-pack/1"]
+    format: str
     issuer: str
     key_id: str
     created_at_ms: Count

@@ -46,6 +46,8 @@ def verify_pack(
     keys = Keyring.from_history(_read_json(archive, fmt.KEYS), pinned)
     document = _read_json(archive, fmt.INDEX)
     index = shaped(document, fmt.Index, fmt.INDEX)
+    if index.format != fmt.FORMAT:
+        raise NotVerified(f"The pack's format is {index.format!r}; this reads {fmt.FORMAT!r}.")
     keys.check(document, "The pack's index")
     archive.expect(index.files)
     for name in index.files.keys() - {fmt.MANIFESTS, fmt.RECORDS, fmt.SURVIVORS, fmt.LEAVES}:
