@@ -1,0 +1,1 @@
+"""Layout and formatting for the admin pages. Imports no Django."""
