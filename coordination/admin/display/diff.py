@@ -22,6 +22,7 @@ class Field:
 class Diff:
     fields: list[Field]
     left_out: int
+    has_before: bool
 
 
 def compare(before: object, after: object) -> Diff:
@@ -38,7 +39,7 @@ def compare(before: object, after: object) -> Diff:
         for path in old | new
     ]
     fields.sort(key=lambda field: not field.changed)
-    return Diff(fields[:MAX_FIELDS], left_out=len(fields[MAX_FIELDS:]))
+    return Diff(fields[:MAX_FIELDS], len(fields[MAX_FIELDS:]), has_before=before is not None)
 
 
 def leaves(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], object]]:

@@ -1,0 +1,54 @@
+"""Whole days in UTC, as officers name them."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import Q
+
+from runtime import clock
+
+DAY_MS = 86_400_000
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
+
+
+def day_of(at_ms: int) -> date:
+    return date.fromordinal(_EPOCH_DAY + at_ms // DAY_MS)
+
+
+def start_of(day: date) -> int:
+    return (day.toordinal() - _EPOCH_DAY) * DAY_MS
+
+
+def today() -> date:
+    return day_of(clock.now_ms())
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """Both days are included. None leaves that end open."""
+
+    since: date | None = None
+    until: date | None = None
+
+    @property
+    def since_ms(self) -> int | None:
+        return start_of(self.since) if self.since else None
+
+    @property
+    def until_ms(self) -> int | None:
+        """The first instant after the period."""
+        return start_of(self.until) + DAY_MS if self.until else None
+
+    def covers(self, column: str) -> Q:
+        """A filter on a column of milliseconds."""
+        bounds = {f"{column}__gte": self.since_ms, f"{column}__lt": self.until_ms}
+        return Q(**{lookup: bound for lookup, bound in bounds.items() if bound is not None})
+
+    def as_query(self) -> dict[str, str]:
+        days = {"since": self.since, "until": self.until}
+        return {name: day.isoformat() for name, day in days.items() if day}
+
+    def __str__(self) -> str:
+        if self.since is None:
+            return f"everything up to {self.until or today()}"
+        return f"{self.since} to {self.until or today()}"

@@ -1,0 +1,71 @@
+"""Filters for the admin's templates. None of them marks anything from the log as safe."""
+
+from urllib.parse import urlencode
+
+from django import template
+from django.db.models import Model
+from django.urls import reverse
+from django.utils.html import format_html
+
+from coordination.admin.sections import url_of
+from runtime import clock
+
+register = template.Library()
+
+_UNITS = (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1))
+
+
+@register.filter
+def when(at_ms: int | None) -> str:
+    if not isinstance(at_ms, int):
+        return ""
+    moment = clock.to_datetime(at_ms)
+    return format_html(
+        '<time class="nowrap" datetime="{0}" title="{0}">{1}</time>',
+        clock.iso(at_ms),
+        f"{moment.day} {moment:%b %Y, %H:%M:%S}",
+    )
+
+
+@register.filter
+def duration(seconds: int) -> str:
+    """In its two largest units, such as `4 min 20 s`."""
+    parts, left = [], abs(seconds)
+    for unit, size in _UNITS:
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append(f"{count} {unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0 s"
+
+
+@register.filter
+def from_now(at_ms: int) -> str:
+    """How far a moment is from now, in either direction."""
+    return duration(round((at_ms - clock.now_ms()) / 1000))
+
+
+@register.filter
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+@register.filter
+def page(row: Model, action: str = "") -> str:
+    return url_of(row, action)
+
+
+@register.simple_tag
+def record_url(address: str, rev: int | None = None) -> str:
+    """An address as it stood at a revision, or as it stands now."""
+    query = {"address": address, "rev": "" if rev is None else rev}
+    return f"{reverse('admin:provenance_record_at')}?{urlencode(query)}"
+
+
+@register.simple_tag
+def manifests_url(**filters: object) -> str:
+    return f"{reverse('admin:provenance_manifest_changelist')}?{urlencode(filters)}"
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<span class="material-symbols-outlined" aria-hidden="true">{}</span>', name)
