@@ -1,0 +1,73 @@
+"""A load generator lean enough to share two cores with what it measures."""
+
+import asyncio
+import statistics
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+
+class Connection:
+    """One keep-alive HTTP/1.1 connection. Anything but a 200 with a length fails the run."""
+
+    def __init__(self, url: str) -> None:
+        self.address = urlsplit(url)
+
+    async def __aenter__(self) -> "Connection":
+        self.reader, self.writer = await asyncio.open_connection(
+            self.address.hostname, self.address.port
+        )
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.writer.close()
+
+    def send(self, path: str, headers: dict[str, str], body: object = None) -> None:
+        content = b"" if body is None else msgspec.json.encode(body)
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        head = (
+            f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: {self.address.netloc}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n{lines}\r\n"
+        )
+        self.writer.write(head.encode() + content)
+
+    async def receive(self) -> bytes:
+        head = await self.reader.readuntil(b"\r\n\r\n")
+        length = head.lower().partition(b"content-length:")[2].partition(b"\r")[0]
+        body = await self.reader.readexactly(int(length))
+        if not head.startswith(b"HTTP/1.1 200"):
+            raise RuntimeError(f"{head[:12]!r}: {body[:500]!r}")
+        return body
+
+    async def call(self, path: str, headers: dict[str, str], body: object = None) -> Any:
+        self.send(path, headers, body)
+        return msgspec.json.decode(await self.receive())
+
+
+Step = Callable[[Connection], Awaitable[object]]
+
+
+@dataclass(frozen=True)
+class Round:
+    per_second: float
+    median_ms: float
+
+
+async def closed_loop(url: str, steps: Sequence[Step], seconds: float) -> Round:
+    """Repeat each step on a connection of its own, counting those that end within the time."""
+    latencies: list[float] = []
+
+    async def repeat(step: Step) -> None:
+        async with Connection(url) as connection:
+            while (began := time.perf_counter()) < stop_at:
+                await step(connection)
+                if (ended := time.perf_counter()) <= stop_at:
+                    latencies.append(ended - began)
+
+    stop_at = time.perf_counter() + seconds
+    await asyncio.gather(*map(repeat, steps))
+    return Round(len(latencies) / seconds, statistics.median(latencies) * 1000)
