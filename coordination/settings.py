@@ -76,6 +76,32 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
+UNFOLD = {
+    "SITE_TITLE": "Coordination",
+    "SITE_HEADER": "Coordination",
+    "SITE_SYMBOL": "hub",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}console/icon.svg"}],
+    "STYLES": [f"{STATIC_URL}console/console.css"],
+    "COLORS": {
+        "primary": {
+            str(weight): f"oklch({lightness}% {chroma} 274)"
+            for weight, lightness, chroma in [
+                *[(50, 96, 0.02), (100, 93, 0.03), (200, 87, 0.06), (300, 79, 0.11)],
+                *[(400, 71, 0.15), (500, 60, 0.2), (600, 52, 0.22), (700, 46, 0.21)],
+                *[(800, 40, 0.18), (900, 35, 0.14), (950, 26, 0.09)],
+            ]
+        }
+    },
+    "SIDEBAR": {"navigation": "coordination.admin.site.navigation"},
+    "GLOBAL_CALLBACK": "coordination.admin.site.every_page",
+}
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_REDIRECT_URL = "admin:index"
+
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 

@@ -1,1 +1,7 @@
 """The admin site: pages that show the log and translate forms into operations."""
+
+from django.contrib import admin
+
+from coordination.admin.login import ThrottledLoginForm
+
+admin.site.login_form = ThrottledLoginForm

@@ -1,0 +1,14 @@
+from coordination.models.indexes import Fingerprint, IndexCursor, Tally
+from coordination.models.logins import LoginAttempt
+from coordination.models.oversight import AISystem, Incident, Intervention, Overseer
+
+__all__ = [
+    "AISystem",
+    "Fingerprint",
+    "Incident",
+    "IndexCursor",
+    "Intervention",
+    "LoginAttempt",
+    "Overseer",
+    "Tally",
+]

@@ -1,0 +1,120 @@
+import django.db.models.deletion
+import runtime.fields
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        ('rooms', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='AISystem',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=120, unique=True)),
+                ('version', models.CharField(blank=True, max_length=60)),
+                ('role', models.CharField(choices=[('deployer', 'Deployer'), ('provider', 'Provider'), ('both', 'Provider and deployer')], max_length=16, verbose_name='your role')),
+                ('risk_class', models.CharField(choices=[('annex_iii', 'High risk (Annex III)'), ('annex_i', 'High risk (Annex I product)'), ('not_high', 'Not high risk')], max_length=16)),
+                ('purpose', models.TextField(verbose_name='intended purpose')),
+                ('agents', models.TextField(blank=True)),
+                ('scopes', models.TextField(blank=True)),
+                ('instructions', models.TextField(blank=True, verbose_name='instructions for use')),
+                ('accuracy', models.TextField(blank=True, verbose_name='accuracy metrics')),
+                ('notices', models.TextField(blank=True, verbose_name='notices to workers and affected people')),
+                ('disclosure', models.TextField(blank=True, verbose_name='how people are told that it is an AI')),
+            ],
+            options={
+                'verbose_name': 'AI system',
+            },
+        ),
+        migrations.CreateModel(
+            name='Fingerprint',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.BigIntegerField(db_index=True)),
+                ('record_id', models.BigIntegerField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='IndexCursor',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('leaves', models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Intervention',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('approve', 'Approved'), ('override', 'Overridden'), ('reverse', 'Reversed'), ('stop', 'Stopped'), ('resume', 'Resumed'), ('revoke_turn', 'Turn revoked')], max_length=16)),
+                ('subject', runtime.fields.AnyTextField(db_index=True, help_text='manifest:ID, or the scope of a stop.')),
+                ('acting_agent', runtime.fields.AnyTextField(blank=True)),
+                ('scope', runtime.fields.AnyTextField(blank=True)),
+                ('reason', runtime.fields.AnyTextField()),
+                ('by', models.CharField(max_length=200)),
+                ('at_ms', models.BigIntegerField()),
+                ('rev', models.BigIntegerField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='LoginAttempt',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(db_index=True, max_length=64)),
+                ('at_ms', models.BigIntegerField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Incident',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('title', models.CharField(max_length=200)),
+                ('description', models.TextField(verbose_name='what happened')),
+                ('severity', models.CharField(choices=[('serious', 'Serious incident'), ('death', 'A person died'), ('widespread', 'Widespread, or critical infrastructure'), ('minor', 'Not reportable')], max_length=16)),
+                ('aware_on', models.DateField(verbose_name='became aware on')),
+                ('report_by', models.DateField(null=True)),
+                ('reported_on', models.DateField(null=True)),
+                ('closed_at_ms', models.BigIntegerField(null=True)),
+                ('hold_id', models.BigIntegerField(null=True)),
+                ('system', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='incidents', to='coordination.aisystem')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Tally',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.DateField()),
+                ('acting_agent', runtime.fields.AnyTextField()),
+                ('scope', runtime.fields.AnyTextField()),
+                ('outcome', models.CharField(max_length=64)),
+                ('is_write', models.BooleanField()),
+                ('origin', models.CharField(max_length=8)),
+                ('calls', models.BigIntegerField()),
+            ],
+            options={
+                'indexes': [models.Index(fields=['scope', 'day'], name='tally_by_scope')],
+                'constraints': [models.UniqueConstraint(fields=('acting_agent', 'day', 'scope', 'outcome', 'is_write', 'origin'), name='tally_key')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Overseer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('competence', models.TextField(blank=True)),
+                ('assigned_at_ms', models.BigIntegerField()),
+                ('room', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='overseers', to='rooms.room')),
+                ('system', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='overseers', to='coordination.aisystem')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('user', 'system'), name='overseer_of_system'), models.UniqueConstraint(fields=('user', 'room'), name='overseer_of_room')],
+            },
+        ),
+    ]
