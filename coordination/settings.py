@@ -20,6 +20,7 @@ def _kept(name: str) -> str:
 SECRET_KEY = env.str("COORDINATION_SECRET_KEY", default="") or _kept("secret_key")
 CONFIGURED_URL = env.str("COORDINATION_PUBLIC_URL", default="").rstrip("/")
 PUBLIC_URL = CONFIGURED_URL or _kept("bound_url") or "http://127.0.0.1:8000"
+SIGNING_KEYS = env.list("COORDINATION_SIGNING_KEYS", default=[])
 REDIS_URL = env.str("REDIS_URL", default="")
 OPEN_ROOMS = env.bool("COORDINATION_OPEN", default=False)
 OUTBOUND_NETWORKS = env.list("COORDINATION_OUTBOUND_NETWORKS", default=[])
@@ -112,7 +113,8 @@ _database: dict[str, Any] = (
 )
 if _database["ENGINE"].endswith("sqlite3"):
     _options: dict[str, Any] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # secure_delete: erased content must not linger in the file's free pages.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }

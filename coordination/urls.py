@@ -8,6 +8,7 @@ from coordination.health import HealthView
 urlpatterns = [
     re_path(r"^a2a/?$", RpcView.as_view()),
     path("", include("rooms.urls")),
+    path("", include("provenance.urls")),
     path(".well-known/agent-card.json", CardView.as_view()),
     path("healthz", HealthView.as_view()),
     path("admin/", admin.site.urls),

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -176,6 +175,4 @@ def _describe(manifest: dict[str, Any]) -> str:
 
 
 def _say(*lines: str) -> None:
-    """Sentences can quote the file, which must not be able to steer the terminal."""
-    for line in lines:
-        sys.stdout.write("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) + "\n")
+    print(*map(saved.printable, lines), sep="\n")

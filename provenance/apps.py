@@ -8,10 +8,16 @@ class ProvenanceConfig(AppConfig):
     name = "provenance"
 
     def ready(self) -> None:
-        from provenance import rows  # noqa: F401
+        # These register read rules, jobs, checks and erasers, which every process needs.
+        from provenance import live, retention, rows, transparency  # noqa: F401
+        from provenance.erasure import own_records  # noqa: F401
 
-        post_migrate.connect(_create_head, sender=self)
+        post_migrate.connect(_prepare_log, sender=self)
 
 
-def _create_head(app_config: AppConfig, using: str, **_: Any) -> None:
-    app_config.get_model("Head")._default_manager.using(using).get_or_create(pk=1)
+def _prepare_log(app_config: AppConfig, using: str, **_: Any) -> None:
+    from provenance import append_only
+
+    for single_row in ("Head", "Sequencer", "Retention"):
+        app_config.get_model(single_row)._default_manager.using(using).get_or_create(pk=1)
+    append_only.install()

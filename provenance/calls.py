@@ -116,6 +116,8 @@ class Call:
     def change_authority(self) -> None:
         """Make every process drop its cached principals, policies, keys and stops."""
         sql.run("UPDATE provenance_head SET authority_rev = %s", [self.revision()])
+        # Its own, since the shared cache must not learn of a change that may yet roll back.
+        self.authority = Authority(self.revision())
 
     def refuse_if_stopped(self) -> None:
         if self.authority.stopped_scopes and not self.actor.is_operator:

@@ -17,9 +17,13 @@ class LocalCommand(BaseCommand):
 
     requires_system_checks = []
 
+    def needs_installation(self, options: dict[str, Any]) -> bool:
+        return True
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            installation.prepare()
+            if self.needs_installation(options):
+                installation.prepare()
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(f"{refusal.message} {refusal.hint or ''}".strip()) from None

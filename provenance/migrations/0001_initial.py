@@ -14,6 +14,30 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Checkpoint',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('size', models.BigIntegerField(db_index=True)),
+                ('note', models.TextField(help_text='The signed C2SP checkpoint.')),
+                ('key_id', models.CharField(max_length=16)),
+                ('signed_at_ms', models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Erasure',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('rev', models.BigIntegerField(null=True, unique=True)),
+                ('kind', models.CharField(help_text='room, row, person or retention.', max_length=16)),
+                ('subject', runtime.fields.AnyTextField(help_text='For a row, its table only: the id is erased too.')),
+                ('reason', runtime.fields.AnyTextField()),
+                ('erased_by', models.CharField(max_length=200)),
+                ('at_ms', models.BigIntegerField()),
+                ('records', models.BigIntegerField()),
+                ('manifests', models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='Head',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -22,10 +46,48 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Hold',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('selection', models.TextField()),
+                ('reason', runtime.fields.AnyTextField()),
+                ('placed_by', models.CharField(max_length=200)),
+                ('placed_at_ms', models.BigIntegerField()),
+                ('released_at_ms', models.BigIntegerField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='IntegrityCheck',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('finished_at_ms', models.BigIntegerField()),
+                ('rev', models.BigIntegerField()),
+                ('manifests', models.BigIntegerField()),
+                ('findings', models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Retention',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('months', models.PositiveSmallIntegerField(help_text='Empty keeps everything.', null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Sequencer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('cursor', models.BigIntegerField(default=0, help_text='The highest manifest id in the tree.')),
+                ('gaps', models.TextField(help_text='Ids below the cursor that may still commit: first, last, when noticed.')),
+            ],
+        ),
+        migrations.CreateModel(
             name='SigningKey',
             fields=[
                 ('key_id', models.CharField(max_length=16, primary_key=True, serialize=False)),
+                ('number', models.PositiveIntegerField(unique=True)),
                 ('public_key', models.CharField(max_length=60)),
+                ('entry', models.TextField(help_text='Its signed entry in the published key history.')),
                 ('created_at_ms', models.BigIntegerField()),
                 ('retired_at_ms', models.BigIntegerField(blank=True, null=True)),
             ],
@@ -90,6 +152,31 @@ class Migration(migrations.Migration):
                 ('revoked_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('user', models.OneToOneField(blank=True, help_text='The admin login with which this person approves changes.', null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL)),
             ],
+        ),
+        migrations.CreateModel(
+            name='ErasedSpan',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(help_text='Keyed hash of an address or collection.', max_length=32)),
+                ('first_rev', models.BigIntegerField()),
+                ('until_rev', models.BigIntegerField(help_text='Empty means until the erasure.', null=True)),
+                ('erasure', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, to='provenance.erasure')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['digest', 'first_rev'], name='erased_by_digest')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Leaf',
+            fields=[
+                ('index', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('hash', models.BinaryField()),
+                ('parents', models.BinaryField(help_text='The subtrees that end with this leaf, lowest first.')),
+                ('manifest', models.OneToOneField(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, to='provenance.manifest')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['hash'], name='leaf_by_hash')],
+            },
         ),
         migrations.CreateModel(
             name='Record',

@@ -1,4 +1,22 @@
 from provenance.models.authority import Principal, SigningKey, Stop
 from provenance.models.log import Delta, Head, Manifest, Record
+from provenance.models.retention import ErasedSpan, Erasure, Hold, Retention
+from provenance.models.tree import Checkpoint, IntegrityCheck, Leaf, Sequencer
 
-__all__ = ["Delta", "Head", "Manifest", "Principal", "Record", "SigningKey", "Stop"]
+__all__ = [
+    "Checkpoint",
+    "Delta",
+    "ErasedSpan",
+    "Erasure",
+    "Head",
+    "Hold",
+    "IntegrityCheck",
+    "Leaf",
+    "Manifest",
+    "Principal",
+    "Record",
+    "Retention",
+    "Sequencer",
+    "SigningKey",
+    "Stop",
+]

@@ -62,7 +62,9 @@ class SigningKey(models.Model):
     """The public half of a manifest key. The private half is never in the database."""
 
     key_id = models.CharField(max_length=16, primary_key=True)
+    number = models.PositiveIntegerField(unique=True)
     public_key = models.CharField(max_length=60)
+    entry = models.TextField(help_text="Its signed entry in the published key history.")
     created_at_ms = models.BigIntegerField()
     retired_at_ms = models.BigIntegerField(null=True, blank=True)
 

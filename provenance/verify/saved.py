@@ -26,3 +26,8 @@ def document(saved: bytes, what: str) -> Any:
         return canonical.loads(saved)
     except canonical.NotCanonical as error:
         raise NotVerified(f"{what} cannot be read: {error}.") from None
+
+
+def printable(sentence: str) -> str:
+    """A sentence may quote what was saved, which must not be able to steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in sentence)
