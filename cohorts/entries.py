@@ -1,6 +1,5 @@
 """The rows of the cooperation log, as their records hold them."""
 
-from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
@@ -61,7 +60,6 @@ class Seal(Entry, frozen=True, kw_only=True):
     base: str | None
     head: str | None
     commits_sha: str
-    attested: bool
     findings: list[Finding]
 
 
@@ -73,19 +71,40 @@ class Flag(Entry, frozen=True, kw_only=True):
     findings: list[Finding]
 
 
+class Standing(msgspec.Struct, kw_only=True):
+    """Which rows make up a change. Rows never change; this record gets a new version instead."""
+
+    fanout: str | None = None
+    exemption: str | None = None
+    commits: list[str] = []
+    # Set while the commits are exactly a range that CI submitted.
+    base: str | None = None
+    head: str | None = None
+    approval: str | None = None
+    seal: str | None = None
+    flag: str | None = None
+
+    @property
+    def rows(self) -> list[str]:
+        singles = (self.fanout, self.exemption, self.approval, self.seal, self.flag)
+        return [*filter(None, singles), *self.commits]
+
+
 class Terms(msgspec.Struct, frozen=True, kw_only=True):
     """A workspace's policy. One that was never edited has these defaults and no address."""
 
     address: str | None = None
     mode: Mode = Mode.STRICT
     warn_reason: str = ""
-    warn_until: datetime | None = None
+    warn_until_ms: int | None = None
     require_human: bool = False
     exemption_rules: dict[str, list[str]] = {}
 
-    def at(self, now: datetime) -> "Terms":
-        if self.warn_until and self.warn_until <= now:
-            return msgspec.structs.replace(self, mode=Mode.STRICT)
+    def at(self, now_ms: int) -> "Terms":
+        if self.warn_until_ms and self.warn_until_ms <= now_ms:
+            return msgspec.structs.replace(
+                self, mode=Mode.STRICT, warn_reason="", warn_until_ms=None
+            )
         return self
 
 

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -139,9 +138,9 @@ def test_nobody_is_asked_to_approve_while_another_rule_fails():
 
 
 def test_a_lowered_policy_is_strict_again_from_its_expiry():
-    expiry = datetime(2030, 1, 1, tzinfo=UTC)
-    terms = Terms(address="policy", mode=Mode.WARN, warn_until=expiry)
+    expiry = 1_900_000_000_000
+    terms = Terms(address="policy", mode=Mode.WARN, warn_until_ms=expiry)
     case = replace(SOUND, fanout=fanout("alice", "bob", mode=Mode.WARN))
 
-    assert witnesses(replace(case, terms=terms.at(expiry - timedelta(seconds=1))))["I6"] == "policy"
+    assert witnesses(replace(case, terms=terms.at(expiry - 1)))["I6"] == "policy"
     assert first_failure(judge(replace(case, terms=terms.at(expiry)))).invariant == "I6"

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class CohortsConfig(AppConfig):
+    name = "cohorts"
+
+    def ready(self) -> None:
+        from cohorts import dossiers, policies  # noqa: F401
