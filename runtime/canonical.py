@@ -43,7 +43,7 @@ def dumps(value: object) -> bytes:
     return encoded
 
 
-def loads(text: bytes) -> Any:
+def loads(text: bytes, *, max_depth: int = MAX_DEPTH) -> Any:
     """Parse JSON from outside, refusing what two readers could understand differently."""
     try:
         value = json.loads(
@@ -54,11 +54,11 @@ def loads(text: bytes) -> Any:
             parse_int=_exact_integer,
         )
     except RecursionError:
-        raise NotCanonical(f"nested deeper than {MAX_DEPTH} levels") from None
+        raise NotCanonical(f"nested deeper than {max_depth} levels") from None
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise NotCanonical(f"not valid JSON: {error}") from None
-    if text.count(b"[") + text.count(b"{") > MAX_DEPTH:
-        _check_depth(value)
+    if text.count(b"[") + text.count(b"{") > max_depth:
+        _check_depth(value, max_depth)
     try:
         _encode_sorted(value)
     except UnicodeEncodeError:
@@ -106,9 +106,9 @@ def _exact_float(digits: str) -> int | float:
     return number
 
 
-def _check_depth(value: object) -> None:
+def _check_depth(value: object, max_depth: int) -> None:
     level = [value]
-    for _ in range(MAX_DEPTH):
+    for _ in range(max_depth):
         level = [
             child
             for parent in level
@@ -118,4 +118,4 @@ def _check_depth(value: object) -> None:
         ]
         if not level:
             return
-    raise NotCanonical(f"nested deeper than {MAX_DEPTH} levels")
+    raise NotCanonical(f"nested deeper than {max_depth} levels")
