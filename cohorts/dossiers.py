@@ -56,6 +56,10 @@ class Dossier:
             self._entries[address] = msgspec.convert(self._records[address].content, kind)
         return self._entries.get(address or "")
 
+    def rev_of(self, address: str | None) -> int | None:
+        record = self._records.get(address or "")
+        return record.rev if record else None
+
     def case(self) -> Case:
         standing, commits = self.standing, self.commits
         fanout = self.entry(standing.fanout, Fanout)

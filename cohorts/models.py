@@ -1,4 +1,4 @@
-"""Tables for finding and locking. What they point to, and all that a verdict uses, is in the log."""
+"""Tables for finding and locking. All that a verdict rests on is in the log."""
 
 from django.db import models
 
@@ -50,6 +50,8 @@ class Policy(models.Model):
     workspace = AnyTextField(unique=True)
     mode = models.CharField(max_length=8)
     warn_until_ms = models.BigIntegerField(null=True, blank=True)
+    require_human = models.BooleanField()
+    exempt_reasons = StructField(list[str])
 
     class Meta:
         verbose_name_plural = "policies"

@@ -23,8 +23,7 @@ def terms_at(workspace: str, rev: int) -> Terms:
 
 def save(call: Call, workspace: str, terms: Terms) -> Terms:
     """For operators only. Writes read the policy under the revision counter, so none races this."""
-    capabilities.check_grant(capability := f"manage:workspace/{workspace}")
-    call.require(capability)
+    call.require(f"manage:workspace/{workspace}")
     _check(terms, call.now_ms)
     address, rev = policy_address(workspace), call.revision()
     terms = msgspec.structs.replace(terms, address=address)
@@ -36,9 +35,13 @@ def save(call: Call, workspace: str, terms: Terms) -> Terms:
             recorded_by=call.actor.name,
             created_at_ms=call.now_ms,
         )
-    Policy.objects.update_or_create(
-        workspace=workspace, defaults={"mode": terms.mode, "warn_until_ms": terms.warn_until_ms}
-    )
+    listed = {
+        "mode": terms.mode,
+        "warn_until_ms": terms.warn_until_ms,
+        "require_human": terms.require_human,
+        "exempt_reasons": sorted(terms.exemption_rules),
+    }
+    Policy.objects.update_or_create(workspace=workspace, defaults=listed)
     call.put(address, terms)
     return terms
 
@@ -65,11 +68,9 @@ def _check(terms: Terms, now_ms: int) -> None:
             raise Invalid("Lowering the mode to warn needs a reason and an expiry.")
         if not 0 < terms.warn_until_ms - now_ms <= MAX_WARN_DAYS * 86_400_000:
             raise Invalid(f"The expiry must be in the future, at most {MAX_WARN_DAYS} days away.")
-    for reason, patterns in terms.exemption_rules.items():
+    for reason in terms.exemption_rules:
         if reason == DOCS_ONLY or not re.fullmatch(capabilities.NAME, reason):
             raise Invalid(
                 f"{reason!r} cannot name an exemption rule: use lower-case letters, digits and "
                 f"hyphens, and not the built-in {DOCS_ONLY}."
             )
-        if not patterns:
-            raise Invalid(f"The exemption rule {reason} has no pattern.")
