@@ -18,6 +18,8 @@ class Migration(migrations.Migration):
                 ('workspace', runtime.fields.AnyTextField(unique=True)),
                 ('mode', models.CharField(max_length=8)),
                 ('warn_until_ms', models.BigIntegerField(blank=True, null=True)),
+                ('require_human', models.BooleanField()),
+                ('exempt_reasons', models.TextField()),
             ],
             options={
                 'verbose_name_plural': 'policies',
