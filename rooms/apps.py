@@ -8,3 +8,4 @@ class RoomsConfig(AppConfig):
         # These register deadlines, jobs and read rules, which every process needs.
         from rooms import reaper  # noqa: F401
         from rooms.turns import floor  # noqa: F401
+        from rooms.work import changes  # noqa: F401

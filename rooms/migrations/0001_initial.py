@@ -13,6 +13,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='ArtifactEntry',
+            fields=[
+                ('id', models.CharField(max_length=36, primary_key=True, serialize=False)),
+                ('address', runtime.fields.AnyTextField()),
+                ('changed_seq', models.BigIntegerField(help_text="The room's last event before the change.")),
+            ],
+            options={
+                'verbose_name': 'artifact',
+            },
+        ),
+        migrations.CreateModel(
             name='Room',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -28,9 +39,106 @@ class Migration(migrations.Migration):
                 ('turns', models.TextField(blank=True)),
                 ('turn_epoch', models.BigIntegerField(default=0)),
                 ('turn_revision', models.BigIntegerField(default=0)),
+                ('live_action_count', models.IntegerField(default=0)),
+                ('artifact_count', models.IntegerField(default=0)),
                 ('deadlines', models.TextField(blank=True)),
                 ('due_at_ms', models.BigIntegerField(blank=True, db_index=True, help_text='The soonest of the deadlines.', null=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name='ActionEntry',
+            fields=[
+                ('id', models.CharField(max_length=36, primary_key=True, serialize=False)),
+                ('address', runtime.fields.AnyTextField()),
+                ('changed_seq', models.BigIntegerField(help_text="The room's last event before the change.")),
+                ('status', models.CharField(max_length=24)),
+                ('is_live', models.BooleanField(default=False)),
+                ('is_authoritative', models.BooleanField(default=False, help_text='Its result is the last approved revision of its artifact.')),
+                ('is_amendment', models.BooleanField(default=False)),
+                ('holder_id', models.CharField(blank=True, max_length=36)),
+                ('owed_by', models.TextField(blank=True, help_text='Seats that owe a report or a review.')),
+                ('lease_expires_at_ms', models.BigIntegerField(null=True)),
+                ('lapsed_at_seq', models.BigIntegerField(help_text="The room's last event when the lease ran out.", null=True)),
+                ('predecessor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='successors', to='rooms.actionentry')),
+                ('target', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='actions', to='rooms.artifactentry')),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rooms.room')),
+            ],
+            options={
+                'verbose_name': 'action',
+            },
+        ),
+        migrations.CreateModel(
+            name='RevisionEntry',
+            fields=[
+                ('id', models.CharField(max_length=36, primary_key=True, serialize=False)),
+                ('address', runtime.fields.AnyTextField()),
+                ('changed_seq', models.BigIntegerField(help_text="The room's last event before the change.")),
+                ('ordinal', models.IntegerField()),
+                ('size', models.IntegerField(help_text='Bytes of native content.', null=True)),
+                ('summary', models.TextField()),
+                ('artifact', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='rooms.artifactentry')),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rooms.room')),
+            ],
+            options={
+                'verbose_name': 'artifact revision',
+            },
+        ),
+        migrations.CreateModel(
+            name='ReviewRound',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('event_seq', models.BigIntegerField()),
+                ('requested_at_ms', models.BigIntegerField()),
+                ('reviewer_ids', models.TextField()),
+                ('action', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='rooms.actionentry')),
+                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='rooms.revisionentry')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ReviewEntry',
+            fields=[
+                ('id', models.CharField(max_length=36, primary_key=True, serialize=False)),
+                ('address', runtime.fields.AnyTextField()),
+                ('changed_seq', models.BigIntegerField(help_text="The room's last event before the change.")),
+                ('reviewer_id', models.CharField(max_length=36)),
+                ('round', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='rooms.reviewround')),
+                ('revision', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='rooms.revisionentry')),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rooms.room')),
+            ],
+            options={
+                'verbose_name': 'review',
+            },
+        ),
+        migrations.CreateModel(
+            name='NoteEntry',
+            fields=[
+                ('id', models.CharField(max_length=36, primary_key=True, serialize=False)),
+                ('address', runtime.fields.AnyTextField()),
+                ('changed_seq', models.BigIntegerField(help_text="The room's last event before the change.")),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='notes', to='rooms.reviewround')),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rooms.room')),
+            ],
+            options={
+                'verbose_name': 'review note',
+            },
+        ),
+        migrations.CreateModel(
+            name='Event',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('seq', models.BigIntegerField()),
+                ('type', models.CharField(max_length=64)),
+                ('seat_id', models.CharField(blank=True, max_length=36)),
+                ('at_ms', models.BigIntegerField()),
+                ('address', runtime.fields.AnyTextField()),
+                ('size', models.IntegerField(help_text='Bytes in the record, to end a page before loading it.')),
+                ('room', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='rooms.room')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='artifactentry',
+            name='room',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rooms.room'),
         ),
         migrations.CreateModel(
             name='Seat',
@@ -47,23 +155,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Event',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('seq', models.BigIntegerField()),
-                ('type', models.CharField(max_length=64)),
-                ('seat_id', models.CharField(blank=True, max_length=36)),
-                ('at_ms', models.BigIntegerField()),
-                ('address', runtime.fields.AnyTextField()),
-                ('size', models.IntegerField(help_text='Bytes in the record, to end a page before loading it.')),
-                ('room', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='rooms.room')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['room', 'type', 'seq'], name='event_by_type')],
-                'constraints': [models.UniqueConstraint(fields=('room', 'seq'), name='event_order')],
-            },
-        ),
-        migrations.CreateModel(
             name='TurnRequest',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -73,8 +164,33 @@ class Migration(migrations.Migration):
                 ('accepted_at_ms', models.BigIntegerField()),
                 ('seat', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='turn_requests', to='rooms.seat')),
             ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('seat', 'request_id'), name='turn_request_id')],
-            },
+        ),
+        migrations.AddConstraint(
+            model_name='revisionentry',
+            constraint=models.UniqueConstraint(fields=('artifact', 'ordinal'), name='revision_order'),
+        ),
+        migrations.AddIndex(
+            model_name='event',
+            index=models.Index(fields=['room', 'type', 'seq'], name='event_by_type'),
+        ),
+        migrations.AddConstraint(
+            model_name='event',
+            constraint=models.UniqueConstraint(fields=('room', 'seq'), name='event_order'),
+        ),
+        migrations.AddIndex(
+            model_name='artifactentry',
+            index=models.Index(fields=['room', 'changed_seq'], name='artifact_by_change'),
+        ),
+        migrations.AddIndex(
+            model_name='actionentry',
+            index=models.Index(condition=models.Q(('is_live', True)), fields=['room', 'changed_seq'], name='action_live'),
+        ),
+        migrations.AddIndex(
+            model_name='actionentry',
+            index=models.Index(condition=models.Q(('is_authoritative', True)), fields=['room', 'changed_seq'], name='action_results'),
+        ),
+        migrations.AddConstraint(
+            model_name='turnrequest',
+            constraint=models.UniqueConstraint(fields=('seat', 'request_id'), name='turn_request_id'),
         ),
     ]

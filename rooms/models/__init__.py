@@ -2,5 +2,24 @@ from rooms.models.events import Event
 from rooms.models.rooms import Room
 from rooms.models.seats import Seat
 from rooms.models.turns import TurnRequest
+from rooms.models.work import (
+    ActionEntry,
+    ArtifactEntry,
+    NoteEntry,
+    ReviewEntry,
+    ReviewRound,
+    RevisionEntry,
+)
 
-__all__ = ["Event", "Room", "Seat", "TurnRequest"]
+__all__ = [
+    "ActionEntry",
+    "ArtifactEntry",
+    "Event",
+    "NoteEntry",
+    "ReviewEntry",
+    "ReviewRound",
+    "RevisionEntry",
+    "Room",
+    "Seat",
+    "TurnRequest",
+]

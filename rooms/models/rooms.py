@@ -17,6 +17,8 @@ class Room(models.Model):
         "turns",
         "turn_epoch",
         "turn_revision",
+        "live_action_count",
+        "artifact_count",
         "deadlines",
         "due_at_ms",
     )
@@ -38,6 +40,9 @@ class Room(models.Model):
     turns = StructField(list[Turn], default=list, blank=True)
     turn_epoch = models.BigIntegerField(default=0)
     turn_revision = models.BigIntegerField(default=0)
+
+    live_action_count = models.IntegerField(default=0)
+    artifact_count = models.IntegerField(default=0)
 
     deadlines = StructField(dict[str, int], default=dict, blank=True)
     due_at_ms = models.BigIntegerField(

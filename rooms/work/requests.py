@@ -87,11 +87,35 @@ class Renew(Leased, frozen=True, kw_only=True):
     claim_epoch: Counter
 
 
-class Release(Struct, frozen=True):
+class ClaimAction(Claim, frozen=True, kw_only=True):
+    action_id: Id
+
+
+class RenewAction(Renew, frozen=True, kw_only=True):
+    action_id: Id
+
+
+class ClaimArtifact(Claim, frozen=True, kw_only=True):
+    artifact_id: Id
+
+
+class RenewArtifact(Renew, frozen=True, kw_only=True):
+    artifact_id: Id
+
+
+class OnAction(Struct, frozen=True, kw_only=True):
+    action_id: Id
+
+
+class OnArtifact(Struct, frozen=True, kw_only=True):
+    artifact_id: Id
+
+
+class Release(OnArtifact, frozen=True):
     claim_epoch: Counter
 
 
-class Handoff(Claim, frozen=True, kw_only=True):
+class Handoff(ClaimAction, frozen=True, kw_only=True):
     to_participant_id: Id | None = None
     to_group: bool = False
     note: Annotated[str, Meta(max_length=2000, pattern=ONE_LINE)] | None = None
@@ -101,7 +125,7 @@ class Handoff(Claim, frozen=True, kw_only=True):
             raise ValueError("send either to_participant_id or to_group: true")
 
 
-class Takeover(Claim, frozen=True, kw_only=True):
+class Takeover(ClaimAction, frozen=True, kw_only=True):
     reason: Annotated[str, Meta(max_length=2000, pattern=ONE_LINE)]
     override: bool = False
 
@@ -109,7 +133,7 @@ class Takeover(Claim, frozen=True, kw_only=True):
         _require_words(reason=self.reason)
 
 
-class Finish(Struct, frozen=True):
+class Finish(OnAction, frozen=True):
     """Completes or fails an action. Only mode `all` may leave out `expected_revision`."""
 
     expected_revision: Counter | None = None
@@ -117,7 +141,7 @@ class Finish(Struct, frozen=True):
     result: Result | None = None
 
 
-class Cancel(Struct, frozen=True):
+class Cancel(OnAction, frozen=True):
     expected_revision: Counter
 
 
@@ -128,13 +152,13 @@ class Resume(Cancel, frozen=True):
         _require_words(reason=self.reason)
 
 
-class RequestReview(Struct, frozen=True):
+class RequestReview(OnAction, frozen=True):
     expected_action_revision: Counter
     expected_artifact_revision: Counter
     artifact_revision_id: Id
 
 
-class ReviewAction(Struct, frozen=True):
+class ReviewAction(OnAction, frozen=True):
     expected_action_revision: Counter
     artifact_revision_id: Id
     disposition: Literal["approve", "changes_requested"]
@@ -146,14 +170,15 @@ class ReviewAction(Struct, frozen=True):
             _require_words(body=self.body)
 
 
-class ReviewRevision(Struct, frozen=True):
+class ReviewRevision(OnArtifact, frozen=True):
+    revision_id: Id
     disposition: Disposition
     body: ReviewBody | None = None
     expected_review_revision: Counter | None = None
     historical: bool = False
 
 
-class AddReviewNote(Struct, frozen=True):
+class AddReviewNote(OnAction, frozen=True):
     artifact_revision_id: Id
     kind: NoteKind
     body: ReviewBody
@@ -189,7 +214,7 @@ class CreateArtifact(Batoned, frozen=True, kw_only=True):
             raise ValueError(f"a native artifact's media_type is {' or '.join(MEDIA_TYPES)}")
 
 
-class Publish(Claim, frozen=True, kw_only=True):
+class Publish(ClaimArtifact, frozen=True, kw_only=True):
     base_revision_id: Id
     action_id: Id | None = None
     claim_epoch: Counter | None = None
@@ -207,11 +232,11 @@ class Publish(Claim, frozen=True, kw_only=True):
             raise ValueError("external and sha256 go together")
 
 
-class ReadAction(Struct, frozen=True):
+class ReadAction(OnAction, frozen=True):
     reviews: bool = False
 
 
-class ReadArtifact(Struct, frozen=True):
+class ReadArtifact(OnArtifact, frozen=True):
     revision: Id | None = None
     version: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
     view: Literal["metadata"] | None = None

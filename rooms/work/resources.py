@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import asdict
 
 from rooms.work.fields import (
     LINES,
@@ -20,7 +21,7 @@ from rooms.work.fields import (
     Sha256,
     Status,
 )
-from rooms.work.text.blocks import Block
+from rooms.work.text.blocks import Block, Document
 from rooms.work.text.matching import BlockSync
 from rooms.work.text.patches import BlockPatch
 
@@ -195,13 +196,30 @@ class RevisionSummary(RevisionPointer, frozen=True):
     created_at: datetime
 
 
-class ArtifactRevision(RevisionSummary, frozen=True):
-    content: str | None
-    blocks: tuple[Block, ...] | None
+class _Published(RevisionSummary, frozen=True):
+    artifact_id: str
     change: Change | None
     external: ExternalReference | None
     claim_epoch: str | None
     baton_overlap: bool
+
+
+class ArtifactRevision(_Published, frozen=True):
+    content: str | None
+    blocks: tuple[Block, ...] | None
+
+
+class StoredRevision(_Published, frozen=True):
+    """The log keeps the text once, with the places of its blocks."""
+
+    document: Document | None
+
+    def as_seen(self) -> ArtifactRevision:
+        fields, document = asdict(self), self.document
+        del fields["document"]
+        if document is None:
+            return ArtifactRevision(**fields, content=None, blocks=None)
+        return ArtifactRevision(**fields, content=document.text, blocks=document.blocks())
 
 
 class Review(Struct, frozen=True, kw_only=True):
@@ -212,6 +230,7 @@ class Review(Struct, frozen=True, kw_only=True):
     action_id: str | None
     artifact_revision_id: str
     reviewer_id: str
+    reviewer_name: str
     disposition: Disposition
     body: str | None
     created_at: datetime

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import permutations
 
 import msgspec
@@ -14,6 +15,8 @@ LATER = NOW + timedelta(seconds=300)
 TEAM = ("ada", "bo", "cy", "di")
 DRAFT = RevisionReference("plan", "r1", "0" * 64)
 
+finishing = partial(requests.Finish, action_id="a1")
+
 
 def create(predecessor=None, **fields):
     request = requests.CreateAction(title="Draft", **fields)
@@ -28,7 +31,7 @@ def in_review(team=TEAM):
 
 
 def respond(action, seat, disposition="approve", seen="2"):
-    request = requests.ReviewAction(seen, "r1", disposition, body="Because.")
+    request = requests.ReviewAction(seen, "r1", disposition, body="Because.", action_id="a1")
     return rounds.respond(action, seat, request, DRAFT, NOW)
 
 
@@ -46,21 +49,21 @@ def test_no_move_leaves_an_ended_action():
 
 def test_a_lapsed_holder_may_still_finish_until_someone_takes_over():
     action = create()
-    finish = requests.Finish("1", claim_epoch="1")
-    takeover = requests.Takeover(expected_revision="1", reason="Gone quiet")
+    finish = finishing("1", "1")
+    takeover = requests.Takeover(expected_revision="1", reason="Gone quiet", action_id="a1")
 
     assert completion.complete(action, "ada", finish, LATER).status == "completed"
     assert refusal(actions.take_over, action, "bo", takeover, NOW) == (409, "claim.active")
     taken = actions.take_over(action, "bo", takeover, LATER)
     assert (taken.holder_id, taken.previous_holder_id, taken.holder_epoch) == ("bo", "ada", "2")
-    assert refusal(completion.complete, taken, "ada", requests.Finish("2", "1"), LATER) == (
+    assert refusal(completion.complete, taken, "ada", finishing("2", "1"), LATER) == (
         409,
         "claim.fenced",
     )
 
 
 def test_a_declined_proposal_returns_the_work_without_its_result():
-    finish = requests.Finish("1", result=TextResult("Done"))
+    finish = finishing("1", result=TextResult("Done"))
     proposed = completion.complete(create(completion="group"), "ada", finish, NOW)
 
     declined = completion.settle(proposed, agreed=False, now=LATER)
@@ -92,7 +95,7 @@ def test_a_response_must_have_seen_this_round(seen):
 
 def test_the_successor_of_a_failed_amendment_is_still_an_amendment():
     amendment = create(predecessor=in_review(team=["ada"]))
-    failed = completion.fail(amendment, "ada", requests.Finish("1"), NOW)
+    failed = completion.fail(amendment, "ada", finishing("1"), NOW)
 
     retry = create(predecessor=failed)
 

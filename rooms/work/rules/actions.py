@@ -182,6 +182,15 @@ def _succeeding(predecessor: Action, action: Action, request: requests.CreateAct
     return replace(action, amendment=True, completion="group", target_artifact_id=artifact_id)
 
 
+def owing(action: Action) -> list[str]:
+    """The seats that the action is waiting on for a report or a review."""
+    if action.status == "in_review" and action.review:
+        return action.review.outstanding
+    if action.status == "in_progress":
+        return [r.participant_id for r in action.participants if r.status == "pending"]
+    return []
+
+
 def passed_review(action: Action) -> bool:
     return action.review is not None and action.review.state == "approved"
 

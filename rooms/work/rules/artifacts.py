@@ -100,12 +100,16 @@ def expect_current(artifact: Artifact, revision_id: str) -> None:
         )
 
 
+def expect_thawed(artifact: Artifact, now: datetime) -> None:
+    _permit(artifact, "freeze", "", now)
+
+
 def follow(artifact: Artifact, action: Action, now: datetime) -> Artifact:
     """Freeze, thaw or free an action's target to match the action's new state."""
     if action.status in FREEZING:
         if artifact.frozen_by_action_id == action.id:
             return artifact
-        _permit(artifact, "freeze", "", now)
+        expect_thawed(artifact, now)
         return _changed(artifact, now, claim=None, frozen_by_action_id=action.id)
     if artifact.frozen_by_action_id == action.id:
         return _changed(artifact, now, frozen_by_action_id=None)
