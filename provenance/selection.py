@@ -21,6 +21,9 @@ class Selection(msgspec.Struct, omit_defaults=True):
     def __post_init__(self) -> None:
         if self.until_ms is not None and (self.since_ms or 0) >= self.until_ms:
             raise Invalid("The period ends before it starts.")
+        # An unset shell variable must not turn one room's export into the whole log's.
+        if "" in (self.room, self.workspace, *self.principals):
+            raise Invalid("The name of a room, workspace or principal is empty.")
 
     def q(self) -> Q:
         """The condition on `Manifest`."""
@@ -40,7 +43,7 @@ class Selection(msgspec.Struct, omit_defaults=True):
         return [f"{kind}/{name}" for kind, name in named.items() if name]
 
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in msgspec.to_builtins(self).items() if value}
+        return dict(msgspec.to_builtins(self))
 
     def describe(self) -> str:
         parts = [
