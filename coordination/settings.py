@@ -23,6 +23,7 @@ PUBLIC_URL = CONFIGURED_URL or _kept("bound_url") or "http://127.0.0.1:8000"
 SIGNING_KEYS = env.list("COORDINATION_SIGNING_KEYS", default=[])
 REDIS_URL = env.str("REDIS_URL", default="")
 OPEN_ROOMS = env.bool("COORDINATION_OPEN", default=False)
+SPEAKING_TURNS = env.bool("COORDINATION_SPEAKING_TURNS", default=True)
 OUTBOUND_NETWORKS = env.list("COORDINATION_OUTBOUND_NETWORKS", default=[])
 API_THREADS = env.int("COORDINATION_API_THREADS", default=4)
 MAX_BODY_BYTES = 2 * 1024 * 1024

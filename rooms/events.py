@@ -1,20 +1,32 @@
-"""Reading a room's events back from the log."""
+"""Reading a room's events back from the log, a bounded number of bytes at a time."""
 
 from typing import Any, NamedTuple
 
 import msgspec
 
-from rooms.models import Room
+from rooms.models import Event, Room
 from runtime import sql
 
-DISCUSSION = "discussion.posted"
+DISCUSSION = Event.DISCUSSION
+# The official client refuses a larger response.
+MAX_PAGE_BYTES = 2 * 1024 * 1024
 
-_SELECT = """
-    SELECT e.seq, e.type, e.seat_id, r.body FROM rooms_event e
-    LEFT JOIN provenance_record r ON r.address = e.address WHERE e.room_id = %s
-"""
-_AFTER = _SELECT + "AND e.seq > %s ORDER BY e.seq LIMIT %s"
-_LATEST = _SELECT + "AND e.type = %s ORDER BY e.seq DESC LIMIT %s"
+
+def _page(where: str, order: str) -> str:
+    """Sizes are summed in the index, so that no body beyond the budget is loaded."""
+    return f"""
+        SELECT seq, type, seat_id, (SELECT body FROM provenance_record WHERE address = e.address)
+        FROM (
+            SELECT *, SUM(size) OVER w AS bytes, ROW_NUMBER() OVER w AS number FROM (
+                SELECT seq, type, seat_id, address, size FROM rooms_event
+                WHERE room_id = %s AND {where} ORDER BY {order} LIMIT %s
+            ) candidates WINDOW w AS (ORDER BY {order})
+        ) e WHERE bytes <= %s OR number = 1 ORDER BY seq
+    """
+
+
+_AFTER = _page("seq > %s", "seq")
+_LATEST = _page("type = %s", "seq DESC")
 
 
 class Stored(NamedTuple):
@@ -25,13 +37,16 @@ class Stored(NamedTuple):
     event: dict[str, Any] | None
 
 
-def after(room: Room, seq: int, limit: int) -> list[Stored]:
-    return _load(sql.run(_AFTER, [room.pk, seq, limit]))
+def after(room: Room, seq: int, limit: int, max_bytes: int = MAX_PAGE_BYTES) -> list[Stored]:
+    """The next events in order: as many as fit, and one even if it does not."""
+    return _load(sql.run(_AFTER, [room.pk, seq, limit, max_bytes]))
 
 
-def latest(room: Room, event_type: str, limit: int) -> list[Stored]:
+def latest(
+    room: Room, event_type: str, limit: int, max_bytes: int = MAX_PAGE_BYTES
+) -> list[Stored]:
     """The last few events of one type, oldest first."""
-    return _load(sql.run(_LATEST, [room.pk, event_type, limit]))[::-1]
+    return _load(sql.run(_LATEST, [room.pk, event_type, limit, max_bytes]))
 
 
 def _load(rows: list[sql.Row]) -> list[Stored]:

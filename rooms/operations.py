@@ -51,7 +51,10 @@ class Operation(Generic[R, T]):
     def _attempt(self, call: Call, caller: Caller, slug: str, request: R) -> Answer[T]:
         if not self.writes:
             with db.snapshot():
-                return Answer(self.function(self._enter(call, caller, slug, _ROOM), request))
+                result = self.function(self._enter(call, caller, slug, _ROOM), request)
+            for callback in call.after_commit:
+                callback()
+            return Answer(result)
 
         def write() -> T:
             visit = self._enter(call, caller, slug, _LOCKED_ROOM)

@@ -1,12 +1,51 @@
-"""Expiry in rooms that nobody is touching."""
+"""Expiry and loss of eligibility in rooms that nobody is touching."""
 
-from rooms.models import Room
-from rooms.operations import settle_deadlines
-from runtime import clock, jobs
+import logging
+from contextlib import suppress
+
+from provenance import authority
+from provenance.actors import Actor
+from provenance.models import Principal
+from rooms import access
+from rooms.models import Room, Seat
+from rooms.operations import operation, settle_deadlines
+from rooms.presence import signals
+from rooms.turns import floor
+from rooms.visits import Caller, Visit, seat_topic
+from runtime import clock, jobs, wakeups
+from runtime.errors import NotFound
+
+logger = logging.getLogger(__name__)
 
 
 @jobs.every(1, "reaper")
 def reap() -> None:
+    """Any number of these may run at once: each room is settled under its own lock."""
+    # Revocations change the authority, so looking once for each change misses none.
+    authority.now().authority.remember("revoked seats evicted", _evict_revoked)
     due = Room.objects.filter(due_at_ms__lte=clock.now_ms(), deleted_at_ms=None)
-    for slug in list(due.values_list("slug", flat=True)):
-        settle_deadlines(slug)
+    for slug in list(due.order_by("due_at_ms").values_list("slug", flat=True)):
+        try:
+            with suppress(NotFound):
+                settle_deadlines(slug)
+        except Exception:
+            # One room's fault must not keep every room after it waiting.
+            logger.exception("Could not settle the deadlines of room %s", slug)
+
+
+def _evict_revoked() -> bool:
+    revoked = Principal.objects.filter(revoked_at_ms__isnull=False).values("name")
+    seats = Seat.objects.filter(principal_name__in=revoked, room__deleted_at_ms=None)
+    # Only a room with a deadline can have a live turn or signal.
+    for slug, seat_id in list(seats.exclude(room__due_at_ms=None).values_list("room__slug", "id")):
+        with suppress(NotFound):
+            _evict.run(Caller(operator=Actor.system("reaper")), slug, seat_id)
+    if topics := [seat_topic(seat_id) for seat_id in seats.values_list("id", flat=True)]:
+        wakeups.wake(topics)
+    return True
+
+
+@operation("rooms.evict", access.anyone)
+def _evict(visit: Visit, request: str) -> None:
+    floor.end_turn_of(visit, request, "removed")
+    signals.withdraw(visit, request)

@@ -11,7 +11,9 @@ from rooms.models.seats import new_id
 from runtime import clock, sql, wakeups
 from runtime.errors import Conflict, Forbidden
 
-_EVENTS = sql.Insert(Event, "room", "seq", "type", "seat_id", "at_ms", "address", "size")
+_EVENTS = sql.Insert(
+    Event, "room", "seq", "type", "seat_id", "decision_id", "at_ms", "address", "size"
+)
 _SAVE_ROOM = sql.Update(Room, *Room.LIVE_FIELDS)
 
 
@@ -33,6 +35,11 @@ class Caller:
 def room_topic(room: Room) -> str:
     """Woken by every event in the room."""
     return room.address
+
+
+def agenda_topic(room: Room) -> str:
+    """Woken by every event but discussion, which never makes anything due from anyone."""
+    return f"{room.address}/agenda"
 
 
 def seat_topic(seat_id: str) -> str:
@@ -92,8 +99,11 @@ class Visit:
         address = room.event_address(seq)
         size = self.call.put(address, {"event": event, **evidence}, refs)
         seat_id = self.seat.id if self.seat else ""
-        self.call.insert(_EVENTS, room.pk, seq, event_type, seat_id, self.now_ms, address, size)
+        row = (room.pk, seq, event_type, seat_id, decision_id or "", self.now_ms, address, size)
+        self.call.insert(_EVENTS, *row)
         self.topics.add(room_topic(room))
+        if event_type != Event.DISCUSSION:
+            self.topics.add(agenda_topic(room))
         return event
 
     def schedule(self, deadline: str, at_ms: int | None) -> None:

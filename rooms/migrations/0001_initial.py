@@ -129,6 +129,7 @@ class Migration(migrations.Migration):
                 ('seq', models.BigIntegerField()),
                 ('type', models.CharField(max_length=64)),
                 ('seat_id', models.CharField(blank=True, max_length=36)),
+                ('decision_id', models.CharField(blank=True, max_length=36)),
                 ('at_ms', models.BigIntegerField()),
                 ('address', runtime.fields.AnyTextField()),
                 ('size', models.IntegerField(help_text='Bytes in the record, to end a page before loading it.')),
@@ -150,8 +151,25 @@ class Migration(migrations.Migration):
                 ('token_hash', models.CharField(blank=True, max_length=64, null=True, unique=True)),
                 ('principal_name', models.CharField(blank=True, max_length=64)),
                 ('joined_at_ms', models.BigIntegerField()),
+                ('last_seen_at_ms', models.BigIntegerField(blank=True, null=True)),
+                ('deliberated_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('message_count', models.IntegerField(default=0)),
                 ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='rooms.room')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Signal',
+            fields=[
+                ('id', models.CharField(default=rooms.models.seats.new_id, max_length=36, primary_key=True, serialize=False)),
+                ('scope_kind', models.CharField(max_length=16)),
+                ('scope_id', models.CharField(blank=True, max_length=36)),
+                ('kind', models.CharField(max_length=16)),
+                ('summary', runtime.fields.AnyTextField(blank=True, null=True)),
+                ('lease_hash', models.CharField(blank=True, help_text='Composing has no lease.', max_length=64)),
+                ('started_at_ms', models.BigIntegerField()),
+                ('expires_at_ms', models.BigIntegerField()),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='signals', to='rooms.room')),
+                ('seat', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='signals', to='rooms.seat')),
             ],
         ),
         migrations.CreateModel(
@@ -173,6 +191,10 @@ class Migration(migrations.Migration):
             model_name='event',
             index=models.Index(fields=['room', 'type', 'seq'], name='event_by_type'),
         ),
+        migrations.AddIndex(
+            model_name='event',
+            index=models.Index(fields=['room', 'decision_id', 'at_ms'], name='event_by_decision'),
+        ),
         migrations.AddConstraint(
             model_name='event',
             constraint=models.UniqueConstraint(fields=('room', 'seq'), name='event_order'),
@@ -188,6 +210,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='actionentry',
             index=models.Index(condition=models.Q(('is_authoritative', True)), fields=['room', 'changed_seq'], name='action_results'),
+        ),
+        migrations.AddConstraint(
+            model_name='signal',
+            constraint=models.UniqueConstraint(fields=('seat', 'scope_kind', 'scope_id', 'kind'), name='signal_slot'),
         ),
         migrations.AddConstraint(
             model_name='turnrequest',

@@ -1,4 +1,5 @@
 from rooms.models.events import Event
+from rooms.models.presence import Signal
 from rooms.models.rooms import Room
 from rooms.models.seats import Seat
 from rooms.models.turns import TurnRequest
@@ -21,5 +22,6 @@ __all__ = [
     "RevisionEntry",
     "Room",
     "Seat",
+    "Signal",
     "TurnRequest",
 ]

@@ -26,6 +26,8 @@ class Seat(models.Model):
     token_hash = models.CharField(max_length=64, unique=True, null=True, blank=True)
     principal_name = models.CharField(max_length=64, blank=True)
     joined_at_ms = models.BigIntegerField()
+    last_seen_at_ms = models.BigIntegerField(null=True, blank=True)
+    deliberated_at_ms = models.BigIntegerField(null=True, blank=True)
     message_count = models.IntegerField(default=0)
 
     def __str__(self) -> str:

@@ -1,66 +1,63 @@
-"""Reading a room as the events after a cursor."""
+"""Reading a room: choosing the form, and adding what every form carries."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from rooms import access, events
+from rooms import access
+from rooms.models import Seat
 from rooms.operations import operation
+from rooms.presence import board
+from rooms.reads import forms
 from rooms.turns import contributions, floor
 from rooms.visits import Visit
+from runtime import canonical, db
 
-MAX_SCANNED_EVENTS = 500
+Cursor = Annotated[int, msgspec.Meta(ge=0, le=canonical.MAX_INTEGER)]
 
 
 class Read(msgspec.Struct):
-    since: Annotated[int, msgspec.Meta(ge=0, le=2**53)] = 0
+    since: Cursor | None = None
+    include: Literal["full"] | None = None
 
 
 @operation("rooms.read", access.reader, writes=False)
 def read(visit: Visit, request: Read) -> dict[str, Any]:
-    room = visit.room
-    scanned = events.after(room, request.since, MAX_SCANNED_EVENTS)
-    through = scanned[-1].seq if scanned else room.event_seq
-    rows = [
-        _row(stored.event)
-        for stored in scanned
-        if stored.event and stored.type == events.DISCUSSION
-    ]
-    complete = through == room.event_seq
-    view: dict[str, Any] = {
-        "slug": room.slug,
-        "status": "open",
-        "agent": "Read what is new, then act.",
-        "state": "no question open",
-        "new": rows,
-        "current_through": through,
-        "more": {},
-        "page": {
-            "displayed_from_event": rows[0]["seq"] if rows else None,
-            "displayed_through_event": rows[-1]["seq"] if rows else None,
-            "through_event": through,
-            "room_event": room.event_seq,
-            "complete": complete,
-            "bodies_elided": False,
-            **({} if complete else {"next_since": through}),
-        },
-        "state_revision": room.state_revision,
-        "composing": [],
-        "actions": [],
-        "artifacts": [],
-    }
-    if room.config.takes_turns:
-        view["speaking_turn"] = floor.projection(visit)
-        if complete and (observation := contributions.observation(visit)):
-            view["speaking_turn"]["observation"] = observation
+    """Read the room's working set, what is new `since` an event, or all with `include=full`."""
+    if visit.seat and visit.room.config.read_receipts:
+        _note_seen(visit)
+    common = _common(visit)
+    if request.include == "full":
+        view = forms.full(visit, common)
+    elif request.since is not None:
+        view = forms.delta(visit, common, request.since)
+    else:
+        view = forms.working_set(visit, common)
+    if view["page"]["complete"] and (observation := contributions.observation(visit)):
+        view["speaking_turn"]["observation"] = observation
     return view
 
 
-def _row(event: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "seq": event["seq"],
-        "type": "discussion",
-        "at": event["occurred_at"],
-        "who": event["data"]["display_name"],
-        "said": event["data"]["body"],
+def _common(visit: Visit) -> dict[str, Any]:
+    room, seat = visit.room, visit.seat
+    common: dict[str, Any] = {
+        "slug": room.slug,
+        "state_revision": room.state_revision,
+        **board.read_part(visit),
+        "actions": [],
+        "artifacts": [],
     }
+    if seat:
+        common["you"] = {"participant_id": seat.id, "name": seat.name, "role": seat.role}
+    if room.config.takes_turns:
+        common["speaking_turn"] = floor.projection(visit)
+    return common
+
+
+def _note_seen(visit: Visit) -> None:
+    def save() -> None:
+        with db.writing():
+            Seat.objects.filter(pk=visit.member.id).update(last_seen_at_ms=visit.now_ms)
+
+    # The read's own snapshot cannot write.
+    visit.call.after_commit.append(save)

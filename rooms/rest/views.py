@@ -11,6 +11,7 @@ from provenance.log import Answer
 from provenance.signing import encode_base64url
 from rooms import lifecycle
 from rooms.operations import Operation
+from rooms.rest import versions
 from rooms.visits import Caller
 from rooms.waits import wait
 from runtime import canonical, shapes
@@ -59,7 +60,16 @@ def respond(answer: Answer[Any]) -> HttpResponseBase:
 
 
 class GrpView(ApiView):
-    """The base of every GRP route."""
+    """The base of every GRP route. It settles the protocol version before anything else."""
+
+    version = versions.LATEST
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        try:
+            self.version = versions.negotiate(header(request, versions.ACCEPT_HEADER))
+        finally:
+            self.headers.update(versions.headers(self.version))
 
 
 class OperationView(GrpView):

@@ -8,6 +8,9 @@ from typing import Any
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from provenance import records
+from rooms import access
+from rooms.models import Signal
+from rooms.presence import board
 from rooms.turns import floor as floors
 from rooms.turns.queue import Turn
 from rooms.visits import Visit
@@ -37,7 +40,8 @@ def observation(visit: Visit) -> str | None:
 def contributing(visit: Visit) -> Iterator[Contribution]:
     """Check the guards; then, if the block changed the conversation, spend the grant."""
     room, contribution = visit.room, Contribution()
-    turn = _observed_turn(visit) if room.config.takes_turns else None
+    needs_turn = room.config.takes_turns and visit.caller.operator is None
+    turn = _observed_turn(visit) if needs_turn else None
     check_revision(visit, oldest=room.conversation_seq)
     seen = room.conversation_seq
     if turn:
@@ -46,8 +50,10 @@ def contributing(visit: Visit) -> Iterator[Contribution]:
             visit.call.cite(last)
             contribution.refs.append(last.address)
     yield contribution
-    if turn and room.conversation_seq != seen:
-        floors.end_turn_of(visit, turn.seat_id, "completed")
+    if visit.seat and room.conversation_seq != seen:
+        board.remove(visit, seat=visit.seat, **Signal.COMPOSING)
+        if turn:
+            floors.end_turn_of(visit, turn.seat_id, "completed")
 
 
 def check_revision(visit: Visit, oldest: int) -> None:
@@ -61,6 +67,7 @@ def check_revision(visit: Visit, oldest: int) -> None:
         raise Stale(
             "state.precondition_failed",
             "The room has changed since you read it.",
+            hint="Read the room again, and send the state_revision of that read.",
             expected_state_revision=expected,
             current_state_revision=room.state_revision,
         )
@@ -72,11 +79,25 @@ def _held_turn(visit: Visit) -> Turn | None:
 
 
 def _observed_turn(visit: Visit) -> Turn | None:
+    floors.require_capability()
+    access.token_holder(visit)
     current = observation(visit)
     if current is None or not constant_time_compare(current, visit.caller.observation or ""):
         raise Conflict(
             "turn.read_required",
             "Speaking needs the floor and the observation from a current read.",
-            hint="Read the room again." if current else "Request a turn and wait for it.",
+            hint=_next_step(visit),
         )
     return _held_turn(visit)
+
+
+def _next_step(visit: Visit) -> str:
+    own = floors.load(visit.room).turn_of(visit.member.id)
+    if own is None:
+        return "You have no live request. Request a turn, wait for it, then read the room."
+    if own.status == "queued":
+        return f"You are queued. Wait with turn_request={own.request_id}, then read the room."
+    return (
+        "You still hold the floor. Read the room to its end, and send that read's "
+        "speaking_turn.observation in X-GRP-Speaking-Observation."
+    )

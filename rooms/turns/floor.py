@@ -1,14 +1,29 @@
 """A room's speaking queue: loading it, saving it and showing it."""
 
-from typing import Any
+from typing import Any, NamedTuple
+
+from django.conf import settings
 
 from rooms.models import Room, TurnRequest
 from rooms.turns.queue import Ending, Floor, Limits, Turn
 from rooms.visits import Visit, on_deadline, seat_topic
 from runtime import clock, sql
+from runtime.errors import Refusal
 
 _REQUEST = sql.Select(TurnRequest, "WHERE seat_id = %s AND request_id = %s")
 _END = "UPDATE rooms_turnrequest SET ending = %s WHERE seat_id = %s AND request_id = %s"
+
+
+class Target(NamedTuple):
+    """What became of a request. For an alias, `request_id` is the original's."""
+
+    request_id: str
+    status: str
+
+
+def require_capability() -> None:
+    if not settings.SPEAKING_TURNS:
+        raise Refusal("feature.not_available", "Speaking turns are switched off on this host.")
 
 
 def load(room: Room) -> Floor:
@@ -52,15 +67,15 @@ def end_turn_of(visit: Visit, seat_id: str, ending: Ending) -> None:
         save(visit, floor)
 
 
-def target_status(floor: Floor, seat_id: str, request_id: str) -> str:
-    """What became of one of a seat's request ids, following an alias to its original."""
+def target(floor: Floor, seat_id: str, request_id: str) -> Target:
+    """Look up one of a seat's own request ids. Another seat's is `missing`."""
     own = floor.turn_of(seat_id)
     if own and own.request_id == request_id:
-        return "granted" if own.status == "held" else "waiting"
+        return Target(request_id, "granted" if own.status == "held" else "waiting")
     known = _REQUEST.first(seat_id, request_id)
     if known and known.alias_of:
-        return target_status(floor, seat_id, known.alias_of)
-    return known.ending if known else "missing"
+        return target(floor, seat_id, known.alias_of)
+    return Target(request_id, known.ending if known else "missing")
 
 
 def projection(visit: Visit) -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Turn:
     epoch: int | None
     expires_at_ms: int
     max_until_ms: int | None
+    granted_at_ms: int | None = None
 
     @property
     def is_live(self) -> bool:
@@ -106,6 +107,7 @@ class Floor:
         self.epoch += 1
         turn.status = "held"
         turn.epoch = self.epoch
+        turn.granted_at_ms = now
         turn.max_until_ms = now + self.limits.max_tenure_ms
         self.renew(turn, now)
 
