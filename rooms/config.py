@@ -25,6 +25,7 @@ Mechanism = Literal[
     "score_vote",
     "quadratic_vote",
 ]
+_WITH_THRESHOLD = ("simple_majority", "supermajority", "plurality", "approval")
 Count = Annotated[int, Meta(ge=1, le=1_000_000_000)]
 TurnSeconds = Annotated[int, Meta(ge=1, le=DAY)]
 
@@ -86,6 +87,8 @@ class RoomConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(
                 "speaking turns need participant tokens, so auth cannot be 'mandate_required'"
             )
+        if self.threshold is not msgspec.UNSET and self.mechanism not in _WITH_THRESHOLD:
+            raise ValueError(f"threshold applies only to {', '.join(_WITH_THRESHOLD)}")
 
     @property
     def takes_turns(self) -> bool:
@@ -98,6 +101,14 @@ TURN_SETTINGS = ("conversation_policy", "speaking_turns")
 MUTABLE_SETTINGS = tuple(
     name for name in RoomConfig.__struct_fields__ if name not in FIXED_AT_CREATION + TURN_SETTINGS
 )
+
+
+def on_the_wire(config: RoomConfig) -> dict[str, Any]:
+    """GRP's schema has no null for `quorum`, so a room without one leaves the key out."""
+    keys: dict[str, Any] = msgspec.to_builtins(config)
+    if config.quorum is None:
+        del keys["quorum"]
+    return keys
 
 
 def updated(config: RoomConfig, changes: Mapping[str, Any]) -> RoomConfig:

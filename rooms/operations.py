@@ -1,14 +1,17 @@
 """Running an operation in a room: lock or snapshot, admit the caller, settle deadlines, commit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar, get_type_hints
+
+import msgspec
 
 from provenance import log
 from provenance.actors import ANONYMOUS, Actor
 from provenance.calls import Call
 from provenance.log import Answer
-from rooms import access
+from rooms import access, limits
+from rooms.idempotency import Replay, Slot
 from rooms.models import Room
 from rooms.visits import Caller, Visit, deadline_handlers
 from runtime import clock, db, sql
@@ -18,11 +21,17 @@ from runtime.fields import escape_nul
 R = TypeVar("R")
 T = TypeVar("T")
 
-SETTLE_ATTEMPTS = 4
+SETTLE_ATTEMPTS = 5
+CREDENTIAL_MEMBERS = frozenset({"password", "invite", "lease_token", "secret"})
 
 _BY_SLUG = "WHERE slug = %s AND deleted_at_ms IS NULL"
 _ROOM = sql.Select(Room, _BY_SLUG)
 _LOCKED_ROOM = sql.Select(Room, _BY_SLUG + sql.LOCK)
+
+
+class NoSuchRoom(NotFound):
+    def __init__(self) -> None:
+        super().__init__("room.not_found", "There is no such room.")
 
 
 class _DeadlinePassed(Exception):
@@ -40,39 +49,75 @@ class Operation(Generic[R, T]):
     writes: bool
 
     def run(self, caller: Caller, slug: str, request: R, request_sha: str = "") -> Answer[T]:
+        hashed = without_credentials(request) if self.writes and not request_sha else None
         for _ in range(SETTLE_ATTEMPTS):
-            call = Call.begin(ANONYMOUS, self.name, request if self.writes else None, request_sha)
+            call = Call.begin(ANONYMOUS, self.name, hashed, request_sha)
             try:
-                return self._attempt(call, caller, slug, request)
+                return (self._write if self.writes else self._read)(call, caller, slug, request)
             except _DeadlinePassed:
                 settle_deadlines(slug)
+            except access.PasswordUnchecked as offered:
+                limits.try_password(offered.room, offered.password, caller.client_address)
+                caller = replace(caller, password_checked=True)
+            except Replay as replay:
+                return replay.answer
         raise Unavailable("state.snapshot_busy", "The room is changing too fast. Try again.")
 
-    def _attempt(self, call: Call, caller: Caller, slug: str, request: R) -> Answer[T]:
-        if not self.writes:
-            with db.snapshot():
-                result = self.function(self._enter(call, caller, slug, _ROOM), request)
-            for callback in call.after_commit:
-                callback()
-            return Answer(result)
+    def _read(self, call: Call, caller: Caller, slug: str, request: R) -> Answer[T]:
+        with db.snapshot():
+            visit, _ = self._enter(call, caller, slug, request)
+            result = self.function(visit, request)
+        for callback in call.after_commit:
+            callback()
+        return Answer(result)
 
+    def _write(self, call: Call, caller: Caller, slug: str, request: R) -> Answer[T]:
         def write() -> T:
-            visit = self._enter(call, caller, slug, _LOCKED_ROOM)
+            visit, slot = self._enter(call, caller, slug, request)
             call.refuse_if_stopped()
             result = self.function(visit, request)
             visit.finish()
+            if slot:
+                slot.keep(call, visit.room, result)
             return result
 
-        return log.commit(call, write)
+        try:
+            return log.commit(call, write)
+        except NoSuchRoom:
+            # The one reply that outlives a room is the reply to its deletion.
+            if slot := Slot.of(caller, None, slug, self.name, request):
+                slot.replay_if_used()
+            raise
 
-    def _enter(self, call: Call, caller: Caller, slug: str, rooms: sql.Select[Room]) -> Visit:
-        visit = _open(call, caller, slug, rooms)
-        if visit.room.is_due(visit.now_ms):
-            raise _DeadlinePassed
-        access.identify(visit)
-        if caller.operator is None:
-            self.admit(visit)
-        return visit
+    def _enter(
+        self, call: Call, caller: Caller, slug: str, request: R
+    ) -> tuple[Visit, Slot | None]:
+        try:
+            visit = _open(call, caller, slug, _LOCKED_ROOM if self.writes else _ROOM)
+            access.identify(visit)
+            if visit.room.is_due(visit.now_ms):
+                raise _DeadlinePassed
+            slot = self._unused_slot(visit, request)
+            if caller.operator is None:
+                self.admit(visit)
+            return visit, slot
+        finally:
+            limits.count_request(caller, call.actor)
+
+    def _unused_slot(self, visit: Visit, request: R) -> Slot | None:
+        """Comes before admission: a retry is answered even if the first try closed the room."""
+        if not self.writes or visit.caller.idempotency_key is None:
+            return None
+        access.identify_by_mandate(visit)
+        if slot := Slot.of(visit.caller, visit.mandate, visit.room.slug, self.name, request):
+            slot.replay_if_used()
+        return slot
+
+
+def without_credentials(request: object) -> dict[str, Any]:
+    """What `request_sha` covers of a request struct or body."""
+    members = request if isinstance(request, dict) else msgspec.to_builtins(request)
+    return {name: value for name, value in members.items() if name not in CREDENTIAL_MEMBERS}
 
 
 def operation(
@@ -108,7 +153,7 @@ def settle_deadlines(slug: str) -> None:
 def _open(call: Call, caller: Caller, slug: str, rooms: sql.Select[Room]) -> Visit:
     room = rooms.first(escape_nul(slug))
     if room is None:
-        raise NotFound("room.not_found", "There is no such room.")
+        raise NoSuchRoom
     # Read the clock after any wait for the lock, so that time never runs backwards in a room.
     call.now_ms = clock.now_ms()
     call.stop_scope = room.address

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rooms import conversation, seats
+from rooms import conversation, invites, lifecycle, seats
 from rooms.presence import signals
 from rooms.reads import read
 from rooms.rest.views import CreateRoomView, NextActionView, route
@@ -8,7 +8,7 @@ from rooms.turns import requests
 
 urlpatterns = [
     path("api/rooms", CreateRoomView.as_view()),
-    route("", get=read.read),
+    route("", get=read.read, delete=lifecycle.delete),
     route("/turns", post=requests.change_turn),
     path("api/rooms/<slug:slug>/next-action", NextActionView.as_view()),
     route("/composing", post=signals.compose),
@@ -16,4 +16,8 @@ urlpatterns = [
     route("/working-signals/<signal_id>", put=signals.renew, delete=signals.stop),
     route("/discuss", post=conversation.discuss),
     route("/join", post=seats.join),
+    route("/members/<path:participant>", patch=seats.set_role),
+    route("/settings", patch=lifecycle.update_settings),
+    route("/invites", get=invites.list_all, post=invites.create),
+    route("/invites/<code>", delete=invites.revoke),
 ]

@@ -6,10 +6,11 @@ from typing import Any
 
 from provenance.actors import Actor
 from provenance.calls import Call
+from rooms.mandates.claims import Mandate
 from rooms.models import Event, Room, Seat
-from rooms.models.seats import new_id
+from rooms.models.events import new_event_id
 from runtime import clock, sql, wakeups
-from runtime.errors import Conflict, Forbidden
+from runtime.errors import Forbidden, Refusal
 
 _EVENTS = sql.Insert(
     Event, "room", "seq", "type", "seat_id", "decision_id", "at_ms", "address", "size"
@@ -27,7 +28,11 @@ class Caller:
     observation: str | None = None
     expected_revision: str | None = None
     idempotency_key: str | None = None
+    confirm_delete: str | None = None
     client_address: str = ""
+    password_checked: bool = False
+    # A parked wait or a stream looking again, which is not another request to count.
+    is_resumed: bool = False
     # An admin user or a job, who needs no credential and has no seat.
     operator: Actor | None = None
 
@@ -53,6 +58,7 @@ class Visit:
     seat: Seat | None
     caller: Caller
     call: Call
+    mandate: Mandate | None = None
     topics: set[str] = field(default_factory=set)
 
     @property
@@ -68,7 +74,7 @@ class Visit:
 
     def refuse_if_concluded(self) -> None:
         if self.room.is_concluded:
-            raise Conflict("room.concluded", "The room has concluded and is read-only.")
+            raise Refusal("room.concluded", "The room has concluded and is read-only.")
 
     def emit(
         self,
@@ -89,13 +95,15 @@ class Visit:
         if is_conversation:
             room.conversation_seq = seq
         event = {
-            "id": new_id(),
+            "id": new_event_id(seq),
             "seq": seq,
             "event_type": event_type,
             "occurred_at": clock.iso(self.now_ms),
             "decision_id": decision_id,
             "data": data,
         }
+        if self.mandate:
+            evidence["mandate"] = self.mandate
         address = room.event_address(seq)
         size = self.call.put(address, {"event": event, **evidence}, refs)
         seat_id = self.seat.id if self.seat else ""
@@ -135,3 +143,17 @@ def on_deadline(name: str) -> Callable[[DeadlineHandler], DeadlineHandler]:
         return handler
 
     return register
+
+
+electorate_handlers: list[Callable[[Visit], None]] = []
+
+
+def on_electorate_change(handler: Callable[[Visit], None]) -> Callable[[Visit], None]:
+    """Register what follows a join, a role change, an invite or a change of settings."""
+    electorate_handlers.append(handler)
+    return handler
+
+
+def electorate_changed(visit: Visit) -> None:
+    for handler in electorate_handlers:
+        handler(visit)

@@ -1,8 +1,12 @@
 from rooms.models.events import Event
+from rooms.models.invites import Invite, SupersededToken
+from rooms.models.mandates import MandateIssuer, MandateRevocation
 from rooms.models.presence import Signal
+from rooms.models.requests import StoredReply, Tally
 from rooms.models.rooms import Room
 from rooms.models.seats import Seat
 from rooms.models.turns import TurnRequest
+from rooms.models.webhooks import Webhook
 from rooms.models.work import (
     ActionEntry,
     ArtifactEntry,
@@ -16,6 +20,9 @@ __all__ = [
     "ActionEntry",
     "ArtifactEntry",
     "Event",
+    "Invite",
+    "MandateIssuer",
+    "MandateRevocation",
     "NoteEntry",
     "ReviewEntry",
     "ReviewRound",
@@ -23,5 +30,9 @@ __all__ = [
     "Room",
     "Seat",
     "Signal",
+    "StoredReply",
+    "SupersededToken",
+    "Tally",
     "TurnRequest",
+    "Webhook",
 ]

@@ -1,7 +1,22 @@
+import re
+
 from django.db import models
 
 from rooms.models.rooms import Room
+from rooms.models.seats import new_id
 from runtime.fields import AnyTextField
+
+_SEQ_DIGITS = 12
+
+
+def new_event_id(seq: int) -> str:
+    """A UUID that ends in the event's seq, so that finding an event by id needs no index."""
+    return f"{new_id()[:-_SEQ_DIGITS]}{seq:0{_SEQ_DIGITS}x}"
+
+
+def seq_in(event_id: str) -> int | None:
+    digits = event_id.rpartition("-")[2]
+    return int(digits, 16) if re.fullmatch(f"[0-9a-f]{{{_SEQ_DIGITS}}}", digits) else None
 
 
 class Event(models.Model):

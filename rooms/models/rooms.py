@@ -26,6 +26,8 @@ class Room(models.Model):
     slug = models.SlugField(max_length=64, unique=True)
     about = AnyTextField(null=True, blank=True)
     config = StructField(RoomConfig, default=RoomConfig)
+    password_hash = models.CharField(max_length=256, blank=True)
+    invite_count = models.IntegerField(default=0)
     created_at_ms = models.BigIntegerField()
     concluded_at_ms = models.BigIntegerField(null=True, blank=True)
     deleted_at_ms = models.BigIntegerField(null=True, blank=True)

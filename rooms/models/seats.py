@@ -24,11 +24,18 @@ class Seat(models.Model):
     role = models.CharField(max_length=16, choices=Role, default=Role.PARTICIPANT)
     is_creator = models.BooleanField(default=False)
     token_hash = models.CharField(max_length=64, unique=True, null=True, blank=True)
-    principal_name = models.CharField(max_length=64, blank=True)
+    principal_name = models.CharField(max_length=64, blank=True, db_index=True)
+    # The iss, sub and jti of the mandate that took the seat. The first two identify its holder.
+    mandate_issuer = models.CharField(max_length=255, blank=True)
+    agent_did = models.CharField(max_length=255, blank=True)
+    mandate_id = models.CharField(max_length=255, blank=True)
     joined_at_ms = models.BigIntegerField()
     last_seen_at_ms = models.BigIntegerField(null=True, blank=True)
     deliberated_at_ms = models.BigIntegerField(null=True, blank=True)
     message_count = models.IntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["room", "agent_did"], name="seat_by_agent")]
 
     def __str__(self) -> str:
         return self.name

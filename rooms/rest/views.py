@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from provenance.log import Answer
 from provenance.signing import encode_base64url
 from rooms import lifecycle
-from rooms.operations import Operation
+from rooms.operations import Operation, without_credentials
 from rooms.rest import versions
 from rooms.visits import Caller
 from rooms.waits import wait
@@ -22,9 +22,6 @@ from runtime.wakeups import Sleep
 
 R = TypeVar("R")
 
-# Members of a body that are credentials, and so stay out of `request_sha`.
-CREDENTIAL_MEMBERS = frozenset({"password", "invite", "lease_token", "secret"})
-
 
 def caller_of(request: Request) -> Caller:
     return Caller(
@@ -34,6 +31,7 @@ def caller_of(request: Request) -> Caller:
         observation=header(request, "X-GRP-Speaking-Observation"),
         expected_revision=header(request, "X-GRP-Expected-Room-Revision"),
         idempotency_key=header(request, "Idempotency-Key"),
+        confirm_delete=header(request, "X-Confirm-Delete"),
         client_address=request._request.META.get("REMOTE_ADDR", ""),
     )
 
@@ -47,7 +45,7 @@ def from_body(request: Request, shape: type[R], **in_path: object) -> tuple[R, s
     body, http = json_body(request), request._request
     if not isinstance(body, dict):
         raise Invalid("The body must be a JSON object.")
-    public = {name: value for name, value in body.items() if name not in CREDENTIAL_MEMBERS}
+    public = without_credentials(body)
     request_sha = canonical.sha({"method": http.method, "path": http.path, "body": public})
     return shapes.parse({**body, **in_path}, shape), request_sha
 
