@@ -24,12 +24,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='MandateIssuer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.CharField(max_length=255, unique=True)),
+                ('keys', models.TextField(blank=True)),
+                ('listed_at_ms', models.BigIntegerField()),
+                ('fetched_at_ms', models.BigIntegerField(blank=True, null=True)),
+                ('next_fetch_at_ms', models.BigIntegerField(default=0)),
+                ('last_error', runtime.fields.AnyTextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Room',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('slug', models.SlugField(max_length=64, unique=True)),
                 ('about', runtime.fields.AnyTextField(blank=True, null=True)),
                 ('config', models.TextField()),
+                ('password_hash', models.CharField(blank=True, max_length=256)),
+                ('invite_count', models.IntegerField(default=0)),
                 ('created_at_ms', models.BigIntegerField()),
                 ('concluded_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('deleted_at_ms', models.BigIntegerField(blank=True, null=True)),
@@ -65,6 +79,17 @@ class Migration(migrations.Migration):
             ],
             options={
                 'verbose_name': 'action',
+            },
+        ),
+        migrations.CreateModel(
+            name='MandateRevocation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('issuer', models.CharField(max_length=255)),
+                ('jti', runtime.fields.AnyTextField()),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('issuer', 'jti'), name='mandate_revoked')],
             },
         ),
         migrations.CreateModel(
@@ -149,12 +174,33 @@ class Migration(migrations.Migration):
                 ('role', models.CharField(choices=[('participant', 'Participant'), ('observer', 'Observer')], default='participant', max_length=16)),
                 ('is_creator', models.BooleanField(default=False)),
                 ('token_hash', models.CharField(blank=True, max_length=64, null=True, unique=True)),
-                ('principal_name', models.CharField(blank=True, max_length=64)),
+                ('principal_name', models.CharField(blank=True, db_index=True, max_length=64)),
+                ('mandate_issuer', models.CharField(blank=True, max_length=255)),
+                ('agent_did', models.CharField(blank=True, max_length=255)),
+                ('mandate_id', models.CharField(blank=True, max_length=255)),
                 ('joined_at_ms', models.BigIntegerField()),
                 ('last_seen_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('deliberated_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('message_count', models.IntegerField(default=0)),
                 ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='rooms.room')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Invite',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('code', models.CharField(max_length=32, unique=True)),
+                ('token_hash', models.CharField(max_length=64, unique=True)),
+                ('label', runtime.fields.AnyTextField()),
+                ('role', models.CharField(choices=[('participant', 'Participant'), ('observer', 'Observer')], max_length=16)),
+                ('is_expected', models.BooleanField()),
+                ('binding', models.TextField()),
+                ('created_at_ms', models.BigIntegerField()),
+                ('expires_at_ms', models.BigIntegerField(blank=True, null=True)),
+                ('accepted_at_ms', models.BigIntegerField(blank=True, null=True)),
+                ('revoked_at_ms', models.BigIntegerField(blank=True, null=True)),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='invites', to='rooms.room')),
+                ('seat', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, to='rooms.seat')),
             ],
         ),
         migrations.CreateModel(
@@ -173,6 +219,33 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='StoredReply',
+            fields=[
+                ('id', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('sealed', models.BinaryField()),
+                ('created_at_ms', models.BigIntegerField(db_index=True)),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='rooms.room')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SupersededToken',
+            fields=[
+                ('token_hash', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('seat', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='superseded_tokens', to='rooms.seat')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Tally',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=64)),
+                ('expires_at_ms', models.BigIntegerField()),
+            ],
+            options={
+                'indexes': [models.Index(fields=['key', 'expires_at_ms'], name='tally_by_key')],
+            },
+        ),
+        migrations.CreateModel(
             name='TurnRequest',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -181,6 +254,23 @@ class Migration(migrations.Migration):
                 ('ending', models.CharField(blank=True, max_length=16)),
                 ('accepted_at_ms', models.BigIntegerField()),
                 ('seat', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='turn_requests', to='rooms.seat')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Webhook',
+            fields=[
+                ('id', models.CharField(default=rooms.models.seats.new_id, max_length=36, primary_key=True, serialize=False)),
+                ('url', runtime.fields.AnyTextField()),
+                ('event_types', models.TextField(blank=True, help_text='Empty means all.')),
+                ('mandate', models.TextField(blank=True, help_text='Deliveries last no longer than this does.', null=True)),
+                ('created_at_ms', models.BigIntegerField()),
+                ('disabled_at_ms', models.BigIntegerField(blank=True, null=True)),
+                ('delivered_seq', models.BigIntegerField()),
+                ('failures', models.IntegerField(default=0, help_text='In a row.')),
+                ('last_error', runtime.fields.AnyTextField(blank=True)),
+                ('next_attempt_at_ms', models.BigIntegerField(default=0)),
+                ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='webhooks', to='rooms.room')),
+                ('seat', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='webhooks', to='rooms.seat')),
             ],
         ),
         migrations.AddConstraint(
@@ -211,6 +301,10 @@ class Migration(migrations.Migration):
             model_name='actionentry',
             index=models.Index(condition=models.Q(('is_authoritative', True)), fields=['room', 'changed_seq'], name='action_results'),
         ),
+        migrations.AddIndex(
+            model_name='seat',
+            index=models.Index(fields=['room', 'agent_did'], name='seat_by_agent'),
+        ),
         migrations.AddConstraint(
             model_name='signal',
             constraint=models.UniqueConstraint(fields=('seat', 'scope_kind', 'scope_id', 'kind'), name='signal_slot'),
@@ -218,5 +312,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='turnrequest',
             constraint=models.UniqueConstraint(fields=('seat', 'request_id'), name='turn_request_id'),
+        ),
+        migrations.AddIndex(
+            model_name='webhook',
+            index=models.Index(condition=models.Q(('disabled_at_ms', None)), fields=['next_attempt_at_ms'], name='webhook_live'),
         ),
     ]
