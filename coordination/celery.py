@@ -23,6 +23,7 @@ app.conf.update(
     broker_connection_max_retries=None,
     # Connections are kept between runs; `Job.run` replaces a dead one.
     CELERY_DB_REUSE_MAX=10_000,
+    worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
     beat_schedule={
         job.name: {

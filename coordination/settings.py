@@ -30,13 +30,21 @@ ANONYMOUS_REQUESTS_PER_MINUTE = env.int("COORDINATION_ANONYMOUS_REQUESTS_PER_MIN
 OPERATOR_NAME = env.str("COORDINATION_OPERATOR_NAME", default="its administrator")
 OPERATOR_CONTACT = env.str("COORDINATION_OPERATOR_CONTACT", default=PUBLIC_URL)
 API_THREADS = env.int("COORDINATION_API_THREADS", default=4)
+METRICS_TOKEN = env.str("COORDINATION_METRICS_TOKEN", default="")
 MAX_BODY_BYTES = 2 * 1024 * 1024
 EMBEDDED_JOBS = not REDIS_URL
 
 DEBUG = False
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+if PUBLIC_URL.startswith("https://"):
+    # TLS ends at a proxy, which says so in this header.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    # Subdomains and browsers' preload lists are for the domain's owner to commit, not for us.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "coordination",
@@ -149,6 +157,12 @@ REST_FRAMEWORK = {"UNAUTHENTICATED_USER": None}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"json": {"()": "runtime.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "coordination.requests": {
+            "level": "INFO" if env.bool("COORDINATION_LOG_REQUESTS", default=False) else "WARNING"
+        }
+    },
 }

@@ -3,7 +3,7 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from coordination.a2a.views import CardView, RpcView
-from coordination.health import HealthView
+from coordination.health import HealthView, MetricsView, ReadyView
 
 urlpatterns = [
     re_path(r"^a2a/?$", RpcView.as_view()),
@@ -11,6 +11,8 @@ urlpatterns = [
     path("", include("provenance.urls")),
     path(".well-known/agent-card.json", CardView.as_view()),
     path("healthz", HealthView.as_view()),
+    path("readyz", ReadyView.as_view()),
+    path("metrics", MetricsView.as_view()),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(url="/admin/")),
 ]

@@ -7,12 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.dispatch import Signal
 
 from runtime import background, db
 
 logger = logging.getLogger(__name__)
 
 Work = Callable[[], object]
+
+# Sent by each job that has run without an error.
+finished = Signal()
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Job:
     def run(self) -> None:
         db.drop_dead_connection()
         self.work()
+        finished.send(self)
 
 
 registry: dict[str, Job] = {}

@@ -8,7 +8,7 @@ from typing import TypeVar, TypeVarTuple
 
 from django.conf import settings
 
-from runtime import db
+from runtime import db, logs
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -22,7 +22,10 @@ def _executor() -> ThreadPoolExecutor:
 def run(function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
     """Await database work from the event loop. It must not block on anything else."""
 
+    request_id = logs.request_id.get()
+
     def work() -> T:
+        logs.request_id.set(request_id)
         db.drop_dead_connection()
         return function(*arguments)
 

@@ -7,6 +7,7 @@ from typing import Any
 from channels.consumer import AsyncConsumer
 from django.http.response import HttpResponseBase
 
+from runtime.http import observing
 from runtime.http.responses import EventStream, Parked, error_response
 
 # Shorter than the five seconds after which the official Python A2A client gives up.
@@ -36,11 +37,13 @@ class ParkedConsumer(AsyncConsumer):
         self.base_send = send
         answering = asyncio.ensure_future(self._answer())
         disconnect = asyncio.ensure_future(receive())
+        observing.PARKED.inc()
         try:
             await asyncio.wait((answering, disconnect), return_when=asyncio.FIRST_COMPLETED)
             if answering.done():
                 answering.result()
         finally:
+            observing.PARKED.dec()
             answering.cancel()
             disconnect.cancel()
 

@@ -1,5 +1,6 @@
 """The API's request path: one hop to a pool thread, no middleware, one hop back."""
 
+import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from functools import lru_cache
 from io import BytesIO
@@ -12,8 +13,9 @@ from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.urls import ResolverMatch, get_resolver
 
-from runtime import pool
+from runtime import logs, pool
 from runtime.errors import Invalid, NotFound
+from runtime.http import observing
 from runtime.http.consumers import ParkedConsumer, send_whole
 from runtime.http.responses import EventStream, Parked, error_response
 
@@ -26,7 +28,11 @@ async def api(scope: Scope, receive: Receive, send: Send) -> None:
     body = await read_body(receive)
     if body is None:
         return
-    response = await pool.run(_respond, {**scope, "body": body})
+    began, scope["body"] = time.perf_counter(), body
+    logs.request_id.set(request_id := observing.request_id(scope["headers"]))
+    response = await pool.run(_respond, scope)
+    response["X-Request-Id"] = request_id
+    observing.record(scope["method"], scope.get("route", ""), response.status_code, began)
     if isinstance(response, Parked | EventStream):
         await ParkedConsumer(response)(scope, receive, send)
     else:
@@ -46,10 +52,11 @@ async def read_body(receive: Receive) -> bytes | None:
             return b"".join(chunks)
 
 
-def _respond(scope: dict[str, Any]) -> HttpResponseBase:
+def _respond(scope: Scope) -> HttpResponseBase:
     try:
         request = ASGIRequest(scope, BytesIO(scope["body"]))
         request.resolver_match = match = _resolve(request.path_info)
+        scope["route"] = match.route
         response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
         return response.render() if hasattr(response, "render") else response
     except Http404:

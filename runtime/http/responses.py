@@ -11,7 +11,7 @@ from django.http.response import HttpResponseBase
 from rest_framework.renderers import BaseRenderer
 from rest_framework.response import Response
 
-from runtime import wakeups
+from runtime import logs, wakeups
 from runtime.errors import Internal, Refusal, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,8 @@ def error_body(refusal: Refusal) -> dict[str, Any]:
         error["hint"] = refusal.hint
     if refusal.details:
         error["details"] = refusal.details
+    if refusal.status >= 500 and (request_id := logs.request_id.get()):
+        error["request_id"] = request_id
     return {"error": error}
 
 

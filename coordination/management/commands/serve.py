@@ -1,5 +1,6 @@
 import os
 import socket
+import tempfile
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -38,6 +39,12 @@ class Command(LocalCommand):
         _configure(host, port, is_open=options["open"] or settings.OPEN_ROOMS)
         self._greet(signer.public_text, installation.ensure_admin())
         connection.close()
+        with tempfile.TemporaryDirectory(prefix="coordination-metrics-") as shared_metrics:
+            if workers > 1:
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared_metrics
+            self._serve(host, port, workers)
+
+    def _serve(self, host: str, port: int, workers: int) -> None:
         uvicorn.run(
             "coordination.asgi:application",
             host=host,
