@@ -28,9 +28,10 @@ class Connection:
 
     def send(self, path: str, headers: dict[str, str], body: object = None) -> None:
         content = b"" if body is None else msgspec.json.encode(body)
+        method = "GET" if body is None else "POST"
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         head = (
-            f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: {self.address.netloc}\r\n"
+            f"{method} {path} HTTP/1.1\r\nHost: {self.address.netloc}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n{lines}\r\n"
         )
         self.writer.write(head.encode() + content)

@@ -1,4 +1,4 @@
-"""The peer: the official a2a-sdk server with its database task store. It signs and logs nothing."""
+"""The peer: the official a2a-sdk server with its database task store, signing nothing."""
 
 import os
 from contextlib import asynccontextmanager

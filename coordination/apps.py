@@ -6,6 +6,6 @@ class CoordinationConfig(AppConfig):
     name = "coordination"
 
     def ready(self) -> None:
-        from coordination import roles
+        from coordination import heartbeats, roles  # noqa: F401
 
         post_migrate.connect(roles.create_groups, sender=self)

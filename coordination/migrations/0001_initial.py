@@ -43,6 +43,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Heartbeat',
+            fields=[
+                ('job', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('at_ms', models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='IndexCursor',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),

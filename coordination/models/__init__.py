@@ -1,3 +1,4 @@
+from coordination.models.heartbeats import Heartbeat
 from coordination.models.indexes import Fingerprint, IndexCursor, Tally
 from coordination.models.logins import LoginAttempt
 from coordination.models.oversight import AISystem, Incident, Intervention, Overseer
@@ -5,6 +6,7 @@ from coordination.models.oversight import AISystem, Incident, Intervention, Over
 __all__ = [
     "AISystem",
     "Fingerprint",
+    "Heartbeat",
     "Incident",
     "IndexCursor",
     "Intervention",

@@ -1,0 +1,54 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from provenance import authority, log, principals
+from provenance.calls import Call
+from provenance.models import Delta, Manifest
+from runtime.errors import Refusal
+from tests.cast import OPERATOR, manifest_of
+
+
+def note(call):
+    call.put("test:note", {"text": "hello"})
+    return {}
+
+
+def test_a_fresh_log_is_at_revision_zero(db):
+    assert authority.now().rev == 0
+
+
+def test_a_failure_after_taking_the_counter_leaves_no_gap(db):
+    def fail(call):
+        note(call)
+        call.revision()
+        raise Refusal("test.failed", "No.")
+
+    with pytest.raises(Refusal):
+        log.perform(OPERATOR, "test.fail", fail)
+    log.perform(OPERATOR, "test.check_only", lambda call: call.revision())
+    log.perform(OPERATOR, "test.note", note)
+
+    assert list(Delta.objects.values_list("rev", "operation")) == [(1, "test.note")]
+    assert Manifest.objects.get().rev == authority.now().rev == 1
+
+
+def test_concurrent_writes_take_one_revision_each(alice):
+    def put(number):
+        reply = alice.send("rows.put", workspace="alice", table="t", id=str(number), data=number)
+        return manifest_of(reply)["hydrate_log_rev"]
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sorted(threads.map(put, range(40))) == list(range(2, 42))
+
+
+@pytest.mark.parametrize("revoked", ["write:workspace/alice", None])
+def test_a_revocation_between_authorising_and_writing_stops_the_write(alice, revoked):
+    call = Call.begin(authority.now().authority.authenticate(alice.token), "test.note")
+    call.require("write:workspace/alice")
+    log.perform(OPERATOR, "principals.revoke", lambda c: principals.revoke(c, "alice", revoked))
+
+    with pytest.raises(Refusal, match="revoked"):
+        log.commit(call, lambda: note(call))
+
+    assert authority.now().rev == 2

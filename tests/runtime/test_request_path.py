@@ -1,0 +1,35 @@
+import pytest
+
+from tests.cast import bearer, error_code
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/admin/login/", "/api/rooms/x/next-action"])
+def test_a_foreign_host_or_origin_is_refused_everywhere(http, path):
+    rebound = http.get(path, headers={"Host": "evil.example"})
+    framed = http.get(path, headers={"Origin": "http://evil.example"})
+
+    assert error_code(rebound) == (400, "request.foreign_host")
+    assert error_code(framed) == (403, "request.foreign_origin")
+
+
+def test_our_own_origin_is_served(http, server):
+    assert http.get("/healthz", headers={"Origin": server}).status_code == 200
+
+
+def test_a_body_must_be_declared_as_json(http, alice):
+    headers = bearer(alice.token) | {"Content-Type": "text/plain"}
+
+    assert http.post("/api/rooms", content=b"{}", headers=headers).status_code == 415
+
+
+def test_a_body_past_the_limit_is_refused(http, alice, settings):
+    body = {"about": "x" * settings.MAX_BODY_BYTES}
+
+    refused = http.post("/api/rooms", json=body, headers=bearer(alice.token))
+
+    assert error_code(refused) == (413, "input.too_large")
+
+
+def test_unknown_paths_and_methods_get_json(http):
+    assert error_code(http.get("/api/nothing")) == (404, "route.not_found")
+    assert error_code(http.put("/healthz")) == (405, "method.not_allowed")
