@@ -7,5 +7,6 @@ class RoomsConfig(AppConfig):
     def ready(self) -> None:
         # These register deadlines, jobs and read rules, which every process needs.
         from rooms import audience, reaper  # noqa: F401
+        from rooms.decisions import secrecy, settling  # noqa: F401
         from rooms.turns import floor  # noqa: F401
         from rooms.work import changes  # noqa: F401

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from rooms import access, seats
+from rooms.decisions import agenda
 from rooms.models import Event, Seat
 from rooms.operations import operation
 from rooms.turns.contributions import contributing
@@ -21,7 +22,7 @@ _SAVE_SPEAKER = sql.Update(Seat, "message_count", "deliberated_at_ms")
 class Discuss(msgspec.Struct):
     body: Annotated[str, msgspec.Meta(min_length=1, max_length=100_000)]
     stance: Literal["agree", "disagree", "clarify", "extend"] | None = None
-    decision: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    decision: agenda.Selector | None = None
 
 
 @operation("rooms.discuss", access.participant)
@@ -31,7 +32,7 @@ def discuss(visit: Visit, request: Discuss) -> dict[str, Any]:
     if room.config.deliberation_mode == "disabled":
         raise Forbidden("authority.denied", "Discussion is disabled in this room.")
     with contributing(visit) as contribution:
-        decision_id = None
+        decision_id = agenda.discussed(room, request.decision)
         _check_caps(visit, decision_id)
         room.discussion_count += 1
         seat.message_count += 1

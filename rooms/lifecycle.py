@@ -14,6 +14,7 @@ from provenance.calls import Call
 from provenance.log import Answer
 from rooms import access, config, limits, seats
 from rooms.config import Authority, ConversationPolicy, RoomConfig, SpeakingTurns
+from rooms.decisions import opening
 from rooms.idempotency import Replay, Slot
 from rooms.invites import DisplayName
 from rooms.mandates import didkey, trust
@@ -22,7 +23,7 @@ from rooms.models import Room, Seat, StoredReply
 from rooms.operations import operation, without_credentials
 from rooms.turns import floor
 from rooms.visits import Caller, Visit, agenda_topic, electorate_changed, room_topic
-from runtime import tokens
+from runtime import clock, tokens
 from runtime.errors import Forbidden, Invalid, Unauthenticated
 from runtime.shapes import Nothing
 
@@ -36,9 +37,9 @@ ConfigKeys = Annotated[dict[str, Any], msgspec.Meta(description="Keys of the roo
 
 class CreateRoom(msgspec.Struct):
     about: Prose | None = None
-    question: Annotated[str, msgspec.Meta(min_length=3, max_length=500)] | None = None
-    context: str | None = None
-    options: list[str] = []
+    question: opening.Question | None = None
+    context: opening.Context | None = None
+    options: opening.Options = []
     defer_first_decision: bool = False
     display_name: DisplayName | None = None
     password: Annotated[str, msgspec.Meta(min_length=12, max_length=1024)] | None = None
@@ -185,6 +186,10 @@ def _open(visit: Visit, request: CreateRoom, slot: Slot | None) -> dict[str, Any
         creator = Seat(display_name=request.display_name or "creator", is_creator=True)
         seats.add(visit, creator, token)
     _record(visit, capabilities.CREATE_ROOMS)
+    voting_ends_at = None
+    if request.question and request.asks:
+        first = opening.Ask(request.question, request.options, request.context)
+        voting_ends_at = clock.iso(opening.open_question(visit, first).voting_ends_at_ms)
     created = {
         "slug": room.slug,
         "url": room.url,
@@ -192,7 +197,7 @@ def _open(visit: Visit, request: CreateRoom, slot: Slot | None) -> dict[str, Any
         "participant_id": visit.seat and visit.seat.id,
         "owner_principal_id": visit.seat and (visit.seat.principal_name or None),
         "about": room.about,
-        "voting_ends_at": None,
+        "voting_ends_at": voting_ends_at,
         "expires_at": None,
         "config": config.on_the_wire(room.config),
     }

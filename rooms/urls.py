@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from rooms import conversation, invites, lifecycle, seats
 from rooms.presence import signals
@@ -20,4 +20,5 @@ urlpatterns = [
     route("/settings", patch=lifecycle.update_settings),
     route("/invites", get=invites.list_all, post=invites.create),
     route("/invites/<code>", delete=invites.revoke),
+    path("", include("rooms.decisions.urls")),
 ]

@@ -1,3 +1,4 @@
+from rooms.models.decisions import Ballot, Decision
 from rooms.models.events import Event
 from rooms.models.invites import Invite, SupersededToken
 from rooms.models.mandates import MandateIssuer, MandateRevocation
@@ -19,6 +20,8 @@ from rooms.models.work import (
 __all__ = [
     "ActionEntry",
     "ArtifactEntry",
+    "Ballot",
+    "Decision",
     "Event",
     "Invite",
     "MandateIssuer",

@@ -1,9 +1,16 @@
+import msgspec
 from django.conf import settings
 from django.db import models
 
 from rooms.config import RoomConfig
 from rooms.turns.queue import Turn
 from runtime.fields import AnyTextField, StructField
+
+
+class OpenDecision(msgspec.Struct):
+    seq: int
+    id: str
+    due_at_ms: int = 0
 
 
 class Room(models.Model):
@@ -19,6 +26,11 @@ class Room(models.Model):
         "turn_revision",
         "live_action_count",
         "artifact_count",
+        "decision_count",
+        "open_decisions",
+        "last_sealed_event",
+        "receipt_head",
+        "decisions_paused_at_ms",
         "deadlines",
         "due_at_ms",
     )
@@ -45,6 +57,14 @@ class Room(models.Model):
 
     live_action_count = models.IntegerField(default=0)
     artifact_count = models.IntegerField(default=0)
+
+    decision_count = models.IntegerField(default=0)
+    open_decisions = StructField(list[OpenDecision], default=list, blank=True)
+    last_sealed_event = models.BigIntegerField(
+        default=0, help_text="The last event that ended a decision."
+    )
+    receipt_head = models.CharField(max_length=71, blank=True)
+    decisions_paused_at_ms = models.BigIntegerField(null=True, blank=True)
 
     deadlines = StructField(dict[str, int], default=dict, blank=True)
     due_at_ms = models.BigIntegerField(

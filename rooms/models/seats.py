@@ -32,6 +32,7 @@ class Seat(models.Model):
     joined_at_ms = models.BigIntegerField()
     last_seen_at_ms = models.BigIntegerField(null=True, blank=True)
     deliberated_at_ms = models.BigIntegerField(null=True, blank=True)
+    voted_at_ms = models.BigIntegerField(null=True, blank=True)
     message_count = models.IntegerField(default=0)
 
     class Meta:

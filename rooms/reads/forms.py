@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from rooms import events
+from rooms.decisions import reads as decisions
 from rooms.models import Event, Room
 from rooms.reads import guidance, roster, rows
 from rooms.visits import Visit
@@ -22,15 +23,7 @@ def working_set(visit: Visit, common: View) -> View:
     room = visit.room
     view = {
         **common,
-        "status": "open",
-        "brief": "No question is open.",
-        "decision": None,
-        "rules": {
-            "how_to_choose": "",
-            "can_propose": False,
-            "choices_lock": "at_close",
-            "choices_visible": room.config.choice_visibility,
-        },
+        **decisions.snapshot(visit),
         "about": room.about,
         "agent": guidance.for_working_set(visit),
         "roster": roster.summary(visit),
@@ -48,8 +41,7 @@ def delta(visit: Visit, common: View, since: int) -> View:
     room = visit.room
     view = {
         **common,
-        "status": "open",
-        "state": "no question open",
+        **decisions.delta(visit),
         "agent": guidance.for_delta(visit),
         "more": guidance.delta_links(room),
         **({"role": "observer"} if visit.seat and visit.seat.is_observer else {}),
@@ -66,28 +58,7 @@ def full(visit: Visit, common: View) -> View:
     messages = _discussion(room, room.discussion_count, max_bytes=2**62)
     return {
         **common,
-        "status": "open",
-        "question": "",
-        "context": None,
-        "options": [],
-        "voting_ends_at": clock.iso(room.created_at_ms),
-        **dict.fromkeys(
-            [
-                "resolved_at",
-                "resolved_outcome",
-                "resolved_winner",
-                "resolution_payload",
-                "concluded_at",
-                "closing_statement",
-                "active_decision_id",
-                "votes",
-            ]
-        ),
-        "eligible_voters": 0,
-        "vote_count": 0,
-        "votes_visible_during": True,
-        "abstentions": [],
-        "decisions": [],
+        **decisions.full(visit),
         "about": room.about,
         "config": room.config,
         "created_at": clock.iso(room.created_at_ms),

@@ -46,7 +46,7 @@ def _engagement(visit: Visit, seat: Seat) -> dict[str, Any]:
         "joined_at": clock.iso(seat.joined_at_ms),
         "last_seen_at": last_seen and clock.iso(last_seen),
         "deliberated_at": seat.deliberated_at_ms and clock.iso(seat.deliberated_at_ms),
-        "voted_at": None,
+        "voted_at": seat.voted_at_ms and clock.iso(seat.voted_at_ms),
         "agent_did": None,
         "mandate_id": None,
     }

@@ -81,6 +81,7 @@ def _read_receipt(entry: Entry, keys: Collection[bytes], *, concludes: bool) -> 
         raise ValueError("receipt_hash is not the hash of its receipt")
     if concludes != (grp.decision_kind == "conclusion"):
         raise ValueError(f"its receipt is of kind {grp.decision_kind!r}")
+    stated: dict[str, Any]
     if concludes:
         stated = {
             "closing_statement": grp.closing_statement,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from rooms import access
+from rooms.decisions import waits as decisions
 from rooms.operations import operation
 from rooms.presence import board
 from rooms.reads.read import Cursor
@@ -39,6 +40,7 @@ class Watch:
     query: Wait
     give_up_at: float
     news: News
+    began_at_event: int | None = None
 
     @property
     def wants_activity(self) -> bool:
@@ -65,6 +67,8 @@ def waiter(caller: Caller, slug: str, request: Wait) -> Callable[[], Reply | Sle
 
 @operation("rooms.wait", access.seated, writes=False)
 def _check(visit: Visit, request: Watch) -> Reply | Sleep:
+    if request.began_at_event is None:
+        request.began_at_event = visit.room.event_seq
     target = _target(visit, request)
     reply = _answer(visit, request, target)
     if reply is None:
@@ -95,8 +99,11 @@ def _target(visit: Visit, watch: Watch) -> Target | None:
 
 def _answer(visit: Visit, watch: Watch, target: Target | None) -> Reply | None:
     """The most pressing reason to wake: duties come before the floor, and the floor before news."""
-    if watch.query.stop_on_conclusion and visit.room.is_concluded:
+    query = watch.query
+    if query.stop_on_conclusion and visit.room.is_concluded:
         return {"status": "concluded"}
+    if reply := decisions.actionable(visit, query.for_, query.since_seq, watch.began_at_event or 0):
+        return reply
     if target and target.status != "waiting":
         return {"status": "speaking_turn"}
     if watch.wants_activity and (reply := watch.news.activity(visit)):
