@@ -5,14 +5,27 @@ import statistics
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 
 
+class Response(NamedTuple):
+    status: int
+    head: bytes
+    body: bytes
+
+    def json(self) -> Any:
+        return msgspec.json.decode(self.body)
+
+    def header(self, name: str) -> str:
+        lines = (line.partition(": ") for line in self.head.decode().splitlines())
+        return next((value for key, _, value in lines if key.lower() == name.lower()), "")
+
+
 class Connection:
-    """One keep-alive HTTP/1.1 connection. Anything but a 200 with a length fails the run."""
+    """One keep-alive HTTP/1.1 connection, for responses that state their length."""
 
     def __init__(self, url: str) -> None:
         self.address = urlsplit(url)
@@ -36,17 +49,18 @@ class Connection:
         )
         self.writer.write(head.encode() + content)
 
-    async def receive(self) -> bytes:
+    async def receive(self) -> Response:
         head = await self.reader.readuntil(b"\r\n\r\n")
         length = head.lower().partition(b"content-length:")[2].partition(b"\r")[0]
-        body = await self.reader.readexactly(int(length))
-        if not head.startswith(b"HTTP/1.1 200"):
-            raise RuntimeError(f"{head[:12]!r}: {body[:500]!r}")
-        return body
+        return Response(int(head[9:12]), head, await self.reader.readexactly(int(length)))
 
     async def call(self, path: str, headers: dict[str, str], body: object = None) -> Any:
+        """The parsed body. Anything but a 200 fails the run."""
         self.send(path, headers, body)
-        return msgspec.json.decode(await self.receive())
+        response = await self.receive()
+        if response.status != 200:
+            raise RuntimeError(f"{path}: {response.status} {response.body[:500]!r}")
+        return response.json()
 
 
 Step = Callable[[Connection], Awaitable[object]]

@@ -103,8 +103,10 @@ class Speaker:
                 }
 
 
-async def open_room(connection: Connection, founder: Agent, seats: int) -> list[Speaker]:
-    config = {"conversation_policy": "speaking_turns", **UNCAPPED}
+async def open_room(
+    connection: Connection, founder: Agent, seats: int, **config: Any
+) -> list[Speaker]:
+    config = {"conversation_policy": "speaking_turns", **UNCAPPED, **config}
     room = await connection.call("/api/rooms", founder.headers, {"config": config})
     path, tokens = f"/api/rooms/{room['slug']}", [room["creator_token"]]
     for number in range(1, seats):
