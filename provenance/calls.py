@@ -73,9 +73,13 @@ class Call:
         self.capability = self.capability or capability
         if not self.actor.holds(capability):
             raise NotPermitted("capability.not_granted", f"{self.actor.name} lacks {capability}.")
-        if not self.permits(capability):
-            raise NotPermitted("envelope.exceeded", f"The envelope does not declare {capability}.")
+        self.require_declared(capability)
         self.required.add(capability)
+
+    def require_declared(self, capability: str) -> None:
+        """An envelope also narrows what is open without a grant, such as a public room."""
+        if self.declared is not None and not capabilities.covers(self.declared, capability):
+            raise NotPermitted("envelope.exceeded", f"The envelope does not declare {capability}.")
 
     def put(
         self, address: str, content: object, refs: Sequence[str] = (), capability: str = ""

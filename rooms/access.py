@@ -153,14 +153,24 @@ def may(action: Action) -> Callable[[Visit], None]:
 
     def admit(visit: Visit) -> None:
         _active_seat(visit)
-        if visit.mandate:
-            visit.mandate.check_action(action)
-            trust.count_action(visit.mandate, visit.member.id, visit.now_ms)
-        # Running the room stays open to its creator, who may have nothing but a token.
-        elif not (visit.member.is_creator and action in ("close", "invite")):
-            require_accepted_credential(visit)
+        authorise(visit, action)
 
     return admit
+
+
+def authorise(visit: Visit, action: Action) -> None:
+    """Hold a seat's act to its mandate's scope, or its token to the room's `auth`."""
+    if visit.mandate:
+        visit.mandate.check_action(action)
+        trust.count_action(visit.mandate, visit.member.id, visit.now_ms)
+    # Running the room stays open to its creator, who may have nothing but a token.
+    elif not (visit.member.is_creator and action in ("close", "invite")):
+        require_accepted_credential(visit)
+
+
+def server_operator(visit: Visit) -> None:
+    """For the admin and jobs, which skip admission: no one else passes."""
+    raise Forbidden("authority.denied", "Only an operator of this server can do that.")
 
 
 def room_operator(visit: Visit) -> None:

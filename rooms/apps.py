@@ -8,5 +8,7 @@ class RoomsConfig(AppConfig):
         # These register deadlines, jobs and read rules, which every process needs.
         from rooms import audience, reaper  # noqa: F401
         from rooms.decisions import secrecy, settling  # noqa: F401
+        from rooms.mandates import issuers  # noqa: F401
         from rooms.turns import floor  # noqa: F401
+        from rooms.webhooks import delivery  # noqa: F401
         from rooms.work import changes  # noqa: F401

@@ -24,7 +24,7 @@ from rooms.operations import operation, without_credentials
 from rooms.turns import floor
 from rooms.visits import Caller, Visit, agenda_topic, electorate_changed, room_topic
 from runtime import clock, tokens
-from runtime.errors import Forbidden, Invalid, Unauthenticated
+from runtime.errors import Invalid, Unauthenticated
 from runtime.shapes import Nothing
 
 # No look-alikes. A slug admits anyone to an unlisted room, so it holds 78 random bits.
@@ -97,11 +97,7 @@ def update_settings(visit: Visit, request: UpdateSettings) -> dict[str, Any]:
     return {"slug": room.slug, "config": config.on_the_wire(room.config), "changed": changed}
 
 
-def _server_operator(visit: Visit) -> None:
-    raise Forbidden("authority.denied", "Only an operator of this server can do that.")
-
-
-@operation("rooms.set_turn_policy", _server_operator)
+@operation("rooms.set_turn_policy", access.server_operator)
 def set_turn_policy(visit: Visit, request: SetTurnPolicy) -> dict[str, Any]:
     """Switch speaking turns on or off, or change their time limits."""
     changes = {name: value for name, value in msgspec.to_builtins(request).items() if value}

@@ -1,10 +1,11 @@
 from django.urls import include, path
 
-from rooms import conversation, invites, lifecycle, seats
+from rooms import conversation, feed, invites, lifecycle, seats
 from rooms.presence import signals
 from rooms.reads import read
-from rooms.rest.views import CreateRoomView, NextActionView, route
+from rooms.rest.views import CreateRoomView, DiscoveryView, EventStreamView, NextActionView, route
 from rooms.turns import requests
+from rooms.webhooks import subscriptions
 
 urlpatterns = [
     path("api/rooms", CreateRoomView.as_view()),
@@ -20,5 +21,10 @@ urlpatterns = [
     route("/settings", patch=lifecycle.update_settings),
     route("/invites", get=invites.list_all, post=invites.create),
     route("/invites/<code>", delete=invites.revoke),
+    route("/events", get=feed.list_events),
+    path("api/rooms/<slug:slug>/events/stream", EventStreamView.as_view()),
+    route("/webhooks", get=subscriptions.list_own, post=subscriptions.register),
+    route("/webhooks/<webhook_id>", delete=subscriptions.unregister),
+    path(".well-known/grp.json", DiscoveryView.as_view()),
     path("", include("rooms.decisions.urls")),
 ]

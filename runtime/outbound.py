@@ -155,6 +155,11 @@ def async_client(guard: Guard | None = None) -> httpx.AsyncClient:
     return httpx.AsyncClient(transport=transport, timeout=TIMEOUT_SECONDS, trust_env=False)
 
 
+def describe_failure(error: Exception) -> str:
+    """Timeouts carry no message of their own."""
+    return f"{type(error).__name__}: {error}".removesuffix(": ")[:300]
+
+
 @functools.cache
 def tls_context() -> ssl.SSLContext:
     """Loaded once, as it is slow. `SSL_CERT_FILE` replaces the trusted authorities."""

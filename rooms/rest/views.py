@@ -1,6 +1,7 @@
 """GRP over REST: translating requests to operations, and answers back."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from typing import Any, TypeVar
 
 from django.http.response import HttpResponseBase
@@ -9,14 +10,14 @@ from rest_framework.request import Request
 
 from provenance.log import Answer
 from provenance.signing import encode_base64url
-from rooms import lifecycle
+from rooms import discovery, feed, lifecycle
 from rooms.operations import Operation, without_credentials
 from rooms.rest import versions
 from rooms.visits import Caller
 from rooms.waits import wait
 from runtime import canonical, shapes
 from runtime.errors import Invalid
-from runtime.http.responses import json_response, long_poll
+from runtime.http.responses import EventStream, json_response, long_poll, sse
 from runtime.http.views import ApiView, bearer_token, header, json_body
 from runtime.wakeups import Sleep
 
@@ -99,6 +100,29 @@ class CreateRoomView(GrpView):
     def post(self, request: Request) -> HttpResponseBase:
         arguments, request_sha = from_body(request, lifecycle.CreateRoom)
         return respond(lifecycle.create(caller_of(request), arguments, request_sha))
+
+
+class DiscoveryView(GrpView):
+    def get(self, request: Request) -> HttpResponseBase:
+        return json_response(discovery.document(self.version))
+
+
+class EventStreamView(GrpView):
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
+        since = from_query(request, feed.Since)
+        since.since_event_id = header(request, "Last-Event-ID") or since.since_event_id
+        return EventStream(_frames(feed.follow(caller_of(request), slug, since)))
+
+
+async def _frames(
+    batches: AsyncGenerator[list[feed.RoomEvent], None],
+) -> AsyncGenerator[bytes, None]:
+    async with aclosing(batches):
+        async for batch in batches:
+            yield b"".join(
+                sse(canonical.dumps(event), event=event["event_type"], event_id=event["id"])
+                for event in batch
+            )
 
 
 class NextActionView(GrpView):
