@@ -27,4 +27,5 @@ urlpatterns = [
     route("/webhooks/<webhook_id>", delete=subscriptions.unregister),
     path(".well-known/grp.json", DiscoveryView.as_view()),
     path("", include("rooms.decisions.urls")),
+    path("", include("rooms.work.urls")),
 ]

@@ -105,8 +105,11 @@ class Standing:
         return self.may_choose(seat) and seat.id not in self.ballots
 
     def waits_for(self, seat: Seat) -> bool:
-        """An agreement waits for a seat only once all the others accept the same option."""
-        if not self.decision.is_agreement:
+        """An agreement waits for a seat only once all the others accept the same option.
+
+        An action's result is not up for negotiation, so it waits for everyone from the start.
+        """
+        if not self.decision.is_agreement or self.decision.action_id:
             return self.owes_choice(seat)
         accepted = [ballot.marks for ballot in self.votes]
         return (

@@ -3,11 +3,12 @@
 from typing import Annotated, Any, Literal
 
 import msgspec
+from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare
 from msgspec import UNSET, Meta, UnsetType
 
 from rooms import access
-from rooms.models import Signal
+from rooms.models import ActionEntry, ArtifactEntry, Decision, Signal
 from rooms.operations import operation
 from rooms.presence import board
 from rooms.visits import Visit
@@ -21,8 +22,12 @@ LeaseToken = Annotated[str, Meta(min_length=1)]
 Summary = Annotated[str, Meta(max_length=240, pattern=r"^[^\x00-\x1f\x7f-\x9f]*\Z")]
 Uuid = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\Z")]
 
-# What a signal can be about, by the name of the room's relation.
-_SCOPES = {"decision": "decisions", "action": "actions", "artifact": "artifacts"}
+# What a signal can be about.
+_SCOPES: dict[str, QuerySet[Any]] = {
+    "decision": Decision.objects.all(),
+    "action": ActionEntry.objects.all(),
+    "artifact": ArtifactEntry.objects.all(),
+}
 
 
 class Scope(msgspec.Struct):
@@ -131,7 +136,7 @@ def _scope_id(visit: Visit, scope: Scope) -> str:
     if scope.id is UNSET:
         return ""
     scope_id = scope.id.lower()
-    if not getattr(visit.room, _SCOPES[scope.kind]).filter(pk=scope_id).exists():
+    if not _SCOPES[scope.kind].filter(room=visit.room, pk=scope_id).exists():
         raise Invalid(f"scope.id names no {scope.kind} in this room.")
     return scope_id
 

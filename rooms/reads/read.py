@@ -11,6 +11,7 @@ from rooms.presence import board
 from rooms.reads import forms
 from rooms.turns import contributions, floor
 from rooms.visits import Visit
+from rooms.work import projections as work
 from runtime import canonical, db
 
 Cursor = Annotated[int, msgspec.Meta(ge=0, le=canonical.MAX_INTEGER)]
@@ -44,8 +45,7 @@ def _common(visit: Visit) -> dict[str, Any]:
         "slug": room.slug,
         "state_revision": room.state_revision,
         **board.read_part(visit),
-        "actions": [],
-        "artifacts": [],
+        **work.working_set(visit),
     }
     if seat:
         common["you"] = {"participant_id": seat.id, "name": seat.name, "role": seat.role}

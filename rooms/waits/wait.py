@@ -17,6 +17,7 @@ from rooms.turns.floor import Target
 from rooms.turns.requests import RequestId
 from rooms.visits import Caller, Visit, agenda_topic, room_topic, seat_topic
 from rooms.waits.news import News
+from rooms.work import projections as work
 from runtime import clock, wakeups
 from runtime.wakeups import Sleep
 
@@ -104,8 +105,12 @@ def _answer(visit: Visit, watch: Watch, target: Target | None) -> Reply | None:
         return {"status": "concluded"}
     if reply := decisions.actionable(visit, query.for_, query.since_seq, watch.began_at_event or 0):
         return reply
+    if query.for_ == "activity" and (reply := work.action_required(visit)):
+        return reply
     if target and target.status != "waiting":
         return {"status": "speaking_turn"}
+    if watch.wants_everything and (reply := work.action_recovery(visit, query.since_seq)):
+        return reply
     if watch.wants_activity and (reply := watch.news.activity(visit)):
         return reply
     return watch.news.presence(visit) if watch.wants_everything else None

@@ -38,7 +38,7 @@ class _Content(NamedTuple):
     external: ExternalReference | None = None
 
 
-@operation("artifacts.create", changes.worker)
+@operation("artifacts.create", access.participant)
 def create(visit: Visit, request: requests.CreateArtifact) -> dict[str, Any]:
     """Add a document or a reference to a Git commit, optionally as your action's target."""
     changes.check_room_revision(visit)
@@ -97,7 +97,7 @@ def read(visit: Visit, request: requests.ReadArtifact) -> dict[str, Any]:
     return {**view, "revision": revision.state.as_seen(), "reviews": reviewed}
 
 
-@operation("artifacts.claim", changes.worker)
+@operation("artifacts.claim", access.participant)
 def claim(visit: Visit, request: requests.ClaimArtifact) -> dict[str, Any]:
     """Take the edit claim on an artifact."""
     entry = store.get(visit, ArtifactEntry, request.artifact_id)
@@ -106,7 +106,7 @@ def claim(visit: Visit, request: requests.ClaimArtifact) -> dict[str, Any]:
     return changes.answer(visit, entry)
 
 
-@operation("artifacts.renew", changes.worker)
+@operation("artifacts.renew", access.participant)
 def renew(visit: Visit, request: requests.RenewArtifact) -> dict[str, Any]:
     """Extend your edit claim."""
     entry = store.get(visit, ArtifactEntry, request.artifact_id)
@@ -114,7 +114,7 @@ def renew(visit: Visit, request: requests.RenewArtifact) -> dict[str, Any]:
     return changes.answer(visit, entry)
 
 
-@operation("artifacts.release", changes.worker)
+@operation("artifacts.release", access.participant)
 def release(visit: Visit, request: requests.Release) -> dict[str, Any]:
     """Give up your edit claim."""
     entry = store.get(visit, ArtifactEntry, request.artifact_id)
@@ -123,7 +123,7 @@ def release(visit: Visit, request: requests.Release) -> dict[str, Any]:
     return changes.answer(visit, entry)
 
 
-@operation("artifacts.publish", changes.worker)
+@operation("artifacts.publish", access.participant)
 def publish(visit: Visit, request: requests.Publish) -> dict[str, Any]:
     """Add a revision: whole, synchronised block by block, patched, or a new Git reference."""
     changes.check_room_revision(visit)

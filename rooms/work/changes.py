@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Min, QuerySet
 
-from rooms import access, seats
+from rooms import seats
 from rooms.models import Seat
 from rooms.models.work import ActionEntry, ArtifactEntry, Entry, RevisionEntry
 from rooms.turns.contributions import check_revision
@@ -17,12 +17,6 @@ from runtime import clock
 from runtime.errors import Invalid
 
 LEASES = "action leases"
-
-
-def worker(visit: Visit) -> None:
-    """Shared work takes the token of a seat that may act, and never a mandate."""
-    access.token_holder(visit)
-    access.participant(visit)
 
 
 def worker_ids(visit: Visit) -> list[str]:

@@ -8,6 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from rooms.models.work import ActionEntry, ArtifactEntry
+from rooms.reads.rows import Row, row
 from rooms.visits import Visit
 from rooms.work import changes, store
 from rooms.work.resources import Action, Artifact, ReviewStatus, RevisionResult
@@ -17,7 +18,26 @@ E = TypeVar("E", ActionEntry, ArtifactEntry)
 
 MAX_LISTED = 100
 MAX_BYTES = 500_000
-EVENT_PREFIXES = ("action.", "artifact.")
+EVENT_TYPES = (
+    "action.created",
+    "action.claimed",
+    "action.handed_off",
+    "action.taken_over",
+    "action.participant_completed",
+    "action.completion_proposed",
+    "action.resumed",
+    "action.review_requested",
+    "action.review_changes_requested",
+    "action.review_note_added",
+    "action.completed",
+    "action.failed",
+    "action.cancelled",
+    "artifact.created",
+    "artifact.claimed",
+    "artifact.claim_released",
+    "artifact.revision_published",
+    "artifact.reviewed",
+)
 
 
 def working_set(visit: Visit) -> dict[str, Any]:
@@ -39,12 +59,13 @@ def working_set(visit: Visit) -> dict[str, Any]:
     return view
 
 
-def delta_row(event: dict[str, Any], viewer_id: str | None) -> dict[str, Any]:
-    """An event whose type starts with one of `EVENT_PREFIXES`, as a row's type and fields."""
+@row(*EVENT_TYPES)
+def _delta_row(visit: Visit, event: dict[str, Any]) -> Row:
     data = dict(event["data"])
     who = data.pop("display_name", None)
     if event["event_type"] == "action.handed_off":
-        data |= {"from": who, "to_you": bool(viewer_id) and data["to_holder_id"] == viewer_id}
+        to_you = visit.seat is not None and visit.seat.id == data["to_holder_id"]
+        data |= {"from": who, "to_you": to_you}
     return {"type": event["event_type"].replace(".", "_"), "who": who, **data}
 
 

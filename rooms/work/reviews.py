@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import F
 
+from rooms import access
 from rooms.models.seats import new_id
 from rooms.models.work import (
     ActionEntry,
@@ -29,7 +30,7 @@ def of_revision(visit: Visit, revision: RevisionEntry) -> list[ReviewEntry]:
     return store.load(visit, revision.reviews.order_by(*order))
 
 
-@operation("actions.request_review", changes.worker)
+@operation("actions.request_review", access.participant)
 def request_review(visit: Visit, request: requests.RequestReview) -> dict[str, Any]:
     """Freeze your action's artifact and ask every participant to review that exact revision."""
     seat, now = visit.member.id, store.now(visit)
@@ -44,23 +45,23 @@ def request_review(visit: Visit, request: requests.RequestReview) -> dict[str, A
     action = rounds.open_round(entry.state, seat, revision.reference, reviewers, now)
 
     changes.save_action(visit, entry, action)
-    changes.announce_action(
-        visit, "action.review_requested", entry, artifact_id=target.id, revision_id=revision.id
-    )
     opened = ReviewRound.objects.create(
         action=entry,
         revision=revision,
-        event_seq=visit.room.event_seq,
+        event_seq=visit.room.event_seq + 1,
         requested_at_ms=visit.now_ms,
         reviewer_ids=reviewers,
     )
     earlier = of_revision(visit, revision)
     own = ReviewEntry(id=new_id(), revision=revision, round=opened, reviewer_id=seat)
     _record(visit, target, own, "approve", None, action)
+    changes.announce_action(
+        visit, "action.review_requested", entry, artifact_id=target.id, revision_id=revision.id
+    )
     return _answer_round(visit, entry, target, revision, [own, *earlier])
 
 
-@operation("actions.review", changes.worker)
+@operation("actions.review", access.participant)
 def respond(visit: Visit, request: requests.ReviewAction) -> dict[str, Any]:
     """Approve the revision under review or request changes; you may change your answer."""
     seat = visit.member.id
@@ -80,7 +81,7 @@ def respond(visit: Visit, request: requests.ReviewAction) -> dict[str, Any]:
     return _answer_round(visit, entry, target, revision, reviews)
 
 
-@operation("artifacts.review", changes.worker)
+@operation("artifacts.review", access.participant)
 def review_revision(visit: Visit, request: requests.ReviewRevision) -> dict[str, Any]:
     """Comment on a revision, approve it or request changes, outside any round."""
     changes.check_room_revision(visit)
@@ -101,7 +102,7 @@ def review_revision(visit: Visit, request: requests.ReviewRevision) -> dict[str,
     return changes.answer(visit, review=own.state)
 
 
-@operation("actions.add_review_note", changes.worker)
+@operation("actions.add_review_note", access.participant)
 def add_note(visit: Visit, request: requests.AddReviewNote) -> dict[str, Any]:
     """Add a late remark to a round, or correct your own review. Neither changes the outcome."""
     seat = visit.member

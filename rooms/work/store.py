@@ -1,8 +1,8 @@
 """Loading shared work from the log, and saving it to the log and its index together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -35,10 +35,11 @@ def entries(visit: Visit, model: type[E]) -> QuerySet[E]:
 def load(visit: Visit, found: QuerySet[E]) -> list[E]:
     """Each entry with its state as of the last commit, cited. Erased ones are left out."""
     body_type = _Body[found.model.shape]  # type: ignore[name-defined]
-    loaded = []
-    for entry in found.annotate(
+    rows: Iterable[Any] = found.annotate(
         body=Subquery(_LATEST.values("body")), rev=Subquery(_LATEST.values("delta"))
-    ):
+    )
+    loaded = []
+    for entry in rows:
         if entry.body is not None:
             body = msgspec.json.decode(entry.body, type=body_type)
             entry.state, entry.refs = body.content, body.refs
