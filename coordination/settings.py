@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "drf_spectacular_sidecar",
 ]
 
 # Only the admin passes through these: see coordination/asgi.py.
@@ -119,10 +120,11 @@ LOGIN_REDIRECT_URL = "admin:index"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
+EMBEDDED_DATABASE = DATA_DIR / "coordination.sqlite3"
 _database: dict[str, Any] = (
     env.db_url("DATABASE_URL")
     if env.str("DATABASE_URL", default="")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "coordination.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": EMBEDDED_DATABASE}
 )
 if _database["ENGINE"].endswith("sqlite3"):
     _options: dict[str, Any] = {

@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 from runtime import canonical
 from runtime.errors import Invalid, MethodNotAllowed, TooLarge, UnsupportedMedia
 from runtime.http.responses import MsgspecRenderer, error_response
+from runtime.shapes import Nothing
 
 JSON_MEDIA_TYPES = ("application/json", "application/a2a+json")
 
@@ -28,6 +29,9 @@ class StrictJsonParser(BaseParser):
 
 class ApiView(APIView):
     """JSON in, JSON out. Operations authenticate and authorise, so that every door agrees."""
+
+    # The struct of its arguments, for the API reference.
+    accepts: type = Nothing
 
     authentication_classes = ()
     permission_classes = ()

@@ -46,7 +46,7 @@ def clean_run():
         (lambda told, stored: stored.manifest_leaves.clear(), "holds the manifest"),
         (lambda told, stored: stored.revisions.remove(1), "gap"),
         (lambda told, stored: stored.posts.append(Post("r", 5, 2, "second")), "already over"),
-        (lambda told, stored: told.turns.append(TurnTaken("r", "x", 4, 5, 2)), "two holders"),
+        (lambda told, stored: told.turns.extend([TurnTaken("r", "x", 4, 5, 3)] * 2), "two holders"),
         (lambda told, stored: setattr(told.turns[1], "read_through", 2), "earlier holder spoke"),
         (lambda told, stored: told.turns.append(TurnTaken("r", "x", 0, 1, 3)), "overtaken"),
         (lambda told, stored: told.stranded.append("x"), "slept through"),

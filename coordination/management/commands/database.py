@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import call_command
+from django.core.management.base import CommandError, CommandParser
+
+from coordination import databases
+from coordination.management.base import LocalCommand
+from runtime import db
+
+
+class Command(LocalCommand):
+    help = "Back up this installation, or move it from the embedded database to PostgreSQL."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        backup = actions.add_parser("backup", help="Copy the database and keys, while serving.")
+        backup.add_argument("directory", type=Path)
+        actions.add_parser("move", help="Move the embedded database to DATABASE_URL.")
+
+    def needs_installation(self, options: dict[str, Any]) -> bool:
+        # A backup of nothing must not make something to back up; a move brings its own keys.
+        return False
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        if action == "backup":
+            databases.back_up(options["directory"])
+            self.stdout.write(f"Backed up to {options['directory']}. It holds the signing keys.")
+            return
+        if not db.is_postgresql():
+            raise CommandError("Set DATABASE_URL to the empty PostgreSQL database to move to.")
+        call_command("migrate", verbosity=0)
+        self.stdout.write(f"Moved {databases.move_embedded()} rows. Now run `log check`.")
