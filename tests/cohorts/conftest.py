@@ -1,5 +1,6 @@
 import pytest
 
+from tests.admin.conftest import auditor, login, operator, superuser  # noqa: F401
 from tests.cohorts.checkout import Checkout
 from tests.cohorts.team import Team
 
