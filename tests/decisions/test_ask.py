@@ -27,7 +27,6 @@ def test_a_room_whose_first_question_is_refused_is_not_created(http, alice):
     [
         ({}, {"question": "?"}),
         ({}, {"options": ["a", " "]}),
-        ({}, {"options": [letter * 500_000 for letter in "abcde"]}),
         ({}, {"voting_window": 0}),
         ({}, {"agreement": "yes"}),
         ({}, {"eligible": ["Nobody"]}),
@@ -128,6 +127,12 @@ def test_asking_and_proposing_spend_a_turn_but_a_duplicate_or_a_choice_does_not(
     assert ok(ann.post("/options", observed, option="soup"))["accepted"] is False
     assert ok(ann.post("/options", observed, option="pie"))["accepted"] is True
     assert ok(ann.get())["speaking_turn"]["holder"] is None
+
+
+def test_a_slate_has_a_size_limit(jury):
+    ann = jury(ask={"options": []}).ann
+    statuses = [ann.post("/options", option=letter * 500_000).status_code for letter in "abcde"]
+    assert statuses == [200, 200, 200, 200, 400]
 
 
 def test_a_working_set_clips_long_options_and_the_receipt_keeps_them(jury):
