@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from django.db.models import Q, QuerySet
 
@@ -52,9 +52,8 @@ class Plan:
     def add_versions(self, records: QuerySet[Record]) -> set[str]:
         # An erasure's own delta is the evidence for it, and holds nothing that it erased.
         rows = records.filter(body__isnull=False).exclude(delta__operation=ERASE_OPERATION)
-        found = {
-            pk: Version(*rest) for pk, *rest in rows.values_list("pk", "address", "delta", "hash")
-        }
+        columns = rows.values_list("pk", "address", "delta", "hash")
+        found = {pk: Version(address, rev, digest) for pk, address, rev, digest in columns}
         self.records.update(found)
         return {version.address for version in found.values()}
 
@@ -68,7 +67,7 @@ class Plan:
         )
 
 
-class Registry(list[F], Generic[F]):
+class Registry(list[F]):
     def __call__(self, function: F) -> F:
         self.append(function)
         return function

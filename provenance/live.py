@@ -28,7 +28,7 @@ def compare(
     records that need a row are those whose address is `prefix` followed by the pattern `rest`.
     """
     head = Head.objects.get().rev
-    seen = set()
+    seen: set[str] = set()
     for keys in paging.pages(rows.model._default_manager.only("pk")):
         with db.snapshot():
             page = dict(map(describe, rows.filter(pk__in=[row.pk for row in keys])))

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django.conf import settings
 from django.dispatch import Signal
@@ -14,6 +15,7 @@ from runtime import background, db
 logger = logging.getLogger(__name__)
 
 Work = Callable[[], object]
+W = TypeVar("W", bound=Work)
 
 # Sent by each job that has run without an error.
 finished = Signal()
@@ -34,10 +36,10 @@ class Job:
 registry: dict[str, Job] = {}
 
 
-def every(seconds: float, name: str) -> Callable[[Work], Work]:
+def every(seconds: float, name: str) -> Callable[[W], W]:
     """Register a job. Runs may overlap on several workers, so it must claim its own work."""
 
-    def register(work: Work) -> Work:
+    def register(work: W) -> W:
         registry[name] = Job(name, seconds, work)
         return work
 

@@ -96,7 +96,7 @@ class Contents:
         ).iterator(50):
             line = RecordLine(rev, digest)
             if body is not None:
-                line.salt, line.record = bytes(salt).hex(), msgspec.Raw(body)
+                line.salt, line.record = bytes(salt or b"").hex(), msgspec.Raw(body)
                 self.records += 1
             yield _encode(line) + b"\n"
 
