@@ -1,0 +1,64 @@
+from rooms import reaper, visits
+from rooms.models import Room, Signal
+from tests.cast import RoomUnderTest, bearer, ok
+from tests.contract.steps import fate, holder, revoke, woken
+
+
+def queued_seats(room):
+    """Straight from the database: any request to the room would reconcile it."""
+    return [turn.seat_id for turn in Room.objects.get(slug=room.slug).turns]
+
+
+def test_it_expires_a_lease_and_wakes_whoever_is_next(turn_room, speakers, park, later):
+    ada, ben, _ = speakers
+    ada.request_turn()
+    parked = park(ben, turn_request=ben.request_turn())
+    reaper.reap()
+    assert queued_seats(turn_room) == [ada.id, ben.id]
+
+    later(300)
+    reaper.reap()
+
+    assert woken(parked)["speaking_turn"]["holder"]["participant_id"] == ben.id
+
+
+def test_it_expires_queue_entries_and_leaves_nothing_due(turn_room, speakers, later):
+    for seat in speakers:
+        seat.request_turn()
+    later(1200)
+    reaper.reap()
+    assert (queued_seats(turn_room), Room.objects.get().due_at_ms) == ([], None)
+
+
+def test_it_expires_presence_and_wakes_watchers(pair, park, later):
+    ada, ben = pair
+    ok(ada.post("/composing"))
+    parked = park(ben)
+    later(120)
+    reaper.reap()
+    assert not Signal.objects.exists()
+    assert woken(parked)["signal_change"]["change"] == "stopped"
+
+
+def test_it_takes_the_floor_from_a_revoked_principal(turn_room, alice):
+    revoked, ben = turn_room.join("Alice", bearer(alice.token)), turn_room.join("Ben")
+    revoked.request_turn(), ok(revoked.post("/composing"))
+    request_id = ben.request_turn()
+    reaper.reap()
+    assert holder(ben) == revoked.id
+
+    revoke("alice")
+    reaper.reap()
+
+    assert fate(ben, request_id) == "granted"
+    assert ok(ben.get())["composing"] == []
+
+
+def test_a_fault_in_one_room_does_not_hold_up_the_others(http, alice, pair, later, monkeypatch):
+    ok(pair[0].post("/composing"))
+    other = RoomUnderTest.create(http, alice.token, conversation_policy="speaking_turns")
+    other.creator.request_turn()
+    monkeypatch.setitem(visits.deadline_handlers, "presence", lambda visit: 1 / 0)
+    later(300)
+    reaper.reap()
+    assert queued_seats(other) == []
