@@ -5,10 +5,12 @@ from django.views.generic import RedirectView
 from coordination import openapi
 from coordination.a2a.views import CardView, RpcView
 from coordination.health import HealthView, MetricsView, ReadyView
+from rooms.rest.views import UnknownRouteView
 
 urlpatterns = [
     re_path(r"^a2a/?$", RpcView.as_view()),
     path("", include("rooms.urls")),
+    re_path(r"^api/rooms/", UnknownRouteView.as_view()),
     path("", include("provenance.urls")),
     path(".well-known/agent-card.json", CardView.as_view()),
     path("api/docs", openapi.docs_page),

@@ -8,7 +8,7 @@ from provenance.actors import Actor
 from rooms.config import Authority
 from rooms.mandates import trust
 from rooms.mandates.claims import Action
-from rooms.models import Room, Seat, SupersededToken
+from rooms.models import Invite, Room, Seat, SupersededToken
 from rooms.visits import Visit
 from runtime import sql, tokens
 from runtime.errors import Forbidden, Refusal, Unauthenticated
@@ -40,6 +40,8 @@ def identify(visit: Visit) -> None:
         call.actor = caller.operator
     elif caller.token and caller.token.startswith(principals.TOKEN_PREFIX):
         call.actor = call.authority.authenticate(caller.token)
+    elif caller.token and caller.token.startswith(Invite.TOKEN_PREFIX):
+        _accept_invitation(visit, caller.token)
     elif caller.token and not caller.mandate:
         take_seat(visit, _seat_of(caller.token, visit.room))
 
@@ -112,6 +114,7 @@ def reader(visit: Visit) -> None:
     room = visit.room
     if not (
         visit.seat
+        or visit.is_invited
         or room.config.visibility == "public"
         or visit.call.actor.holds(f"read:room/{room.slug}")
         or knows_password(visit, visit.caller.password)
@@ -185,11 +188,27 @@ def require_accepted_credential(visit: Visit) -> None:
         raise Unauthenticated("auth.mandate_required", "This room needs a mandate in X-Mandate.")
 
 
-def _active_seat(visit: Visit) -> None:
+def not_observer(visit: Visit) -> None:
     seated(visit)
     if visit.member.is_observer:
         raise Forbidden("authority.denied", "An observer can only read and watch.")
+
+
+def _active_seat(visit: Visit) -> None:
+    not_observer(visit)
     visit.refuse_if_concluded()
+
+
+def _accept_invitation(visit: Visit, token: str) -> None:
+    """An invite that anyone holding it could redeem lets its holder read before joining."""
+    invite = visit.room.invites.filter(token_hash=tokens.digest(token)).first()
+    if not (invite and invite.status(visit.now_ms) == "pending" and invite.binding.kind == "token"):
+        raise Unauthenticated(
+            "auth.invalid_token",
+            "That is not a pending, unbound invite to this room.",
+            hint="Join with the invite, then send your participant token.",
+        )
+    visit.is_invited = True
 
 
 def _seat_of(token: str, room: Room) -> Seat:

@@ -25,7 +25,7 @@ class Discuss(msgspec.Struct):
     decision: agenda.Selector | None = None
 
 
-@operation("rooms.discuss", access.participant)
+@operation("rooms.discuss", access.may("discuss"))
 def discuss(visit: Visit, request: Discuss) -> dict[str, Any]:
     """Post a message. Where the room takes turns, it needs your turn and spends it."""
     room, seat = visit.room, visit.member

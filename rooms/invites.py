@@ -18,7 +18,6 @@ from runtime.errors import Conflict, Invalid, NotFound, Refusal
 from runtime.fields import escape_nul
 from runtime.shapes import Nothing
 
-TOKEN_PREFIX = "it"
 MAX_INVITES = 1000
 MAX_BINDING_LENGTH = 255
 
@@ -47,7 +46,7 @@ def create(visit: Visit, request: CreateInvite) -> dict[str, Any]:
     """Reserve a named seat, and return its secret token once."""
     _require_authority(visit)
     visit.refuse_if_concluded()
-    room, token = visit.room, tokens.new(TOKEN_PREFIX)
+    room, token = visit.room, tokens.new(Invite.TOKEN_PREFIX)
     expires_at_ms = clock.from_datetime(request.expires_at) if request.expires_at else None
     if expires_at_ms is not None and not 0 < expires_at_ms - visit.now_ms < 100 * 365 * 86_400_000:
         raise Invalid("expires_at must lie within the next hundred years.")

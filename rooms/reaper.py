@@ -3,6 +3,8 @@
 import logging
 from contextlib import suppress
 
+import msgspec
+
 from provenance import authority
 from provenance.actors import Actor
 from provenance.models import Principal
@@ -39,13 +41,17 @@ def _evict_revoked() -> bool:
     # Only a room with a deadline can have a live turn or signal.
     for slug, seat_id in list(seats.exclude(room__due_at_ms=None).values_list("room__slug", "id")):
         with suppress(NotFound):
-            _evict.run(Caller(operator=Actor.system("reaper")), slug, seat_id)
+            _evict.run(Caller(operator=Actor.system("reaper")), slug, _Eviction(seat_id))
     if topics := [seat_topic(seat_id) for seat_id in seats.values_list("id", flat=True)]:
         wakeups.wake(topics)
     return True
 
 
-@operation("rooms.evict", access.anyone)
-def _evict(visit: Visit, request: str) -> None:
-    floor.end_turn_of(visit, request, "removed")
-    signals.withdraw(visit, request)
+class _Eviction(msgspec.Struct):
+    seat_id: str
+
+
+@operation("rooms.evict", access.server_operator)
+def _evict(visit: Visit, request: _Eviction) -> None:
+    floor.end_turn_of(visit, request.seat_id, "removed")
+    signals.withdraw(visit, request.seat_id)

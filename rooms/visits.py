@@ -60,6 +60,7 @@ class Visit:
     call: Call
     mandate: Mandate | None = None
     topics: set[str] = field(default_factory=set)
+    is_invited: bool = False
 
     @property
     def now_ms(self) -> int:

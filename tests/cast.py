@@ -126,7 +126,10 @@ class RoomUnderTest:
     @classmethod
     def create(cls, http, token, **config):
         body = {"about": "A test", "display_name": "Creator", "config": config}
-        made = ok(http.post("/api/rooms", json=body, headers=bearer(token)))
+        return cls.of(http, ok(http.post("/api/rooms", json=body, headers=bearer(token))))
+
+    @classmethod
+    def of(cls, http, made):
         slug = made["slug"]
         return cls(http, slug, Member(http, slug, made["participant_id"], made["creator_token"]))
 

@@ -20,6 +20,8 @@ class Binding(msgspec.Struct, frozen=True):
 class Invite(models.Model):
     """A named seat, reserved. Once accepted, its token recovers that seat until it is revoked."""
 
+    TOKEN_PREFIX = "it"
+
     room = models.ForeignKey(Room, models.CASCADE, related_name="invites")
     code = models.CharField(max_length=32, unique=True)
     token_hash = models.CharField(max_length=64, unique=True)

@@ -13,7 +13,7 @@ from rooms.operations import operation
 from rooms.presence import board
 from rooms.visits import Visit
 from runtime import tokens
-from runtime.errors import Conflict, Forbidden, Invalid
+from runtime.errors import Conflict, Invalid
 
 MAX_SIGNALS_PER_SEAT = 8
 
@@ -64,10 +64,10 @@ def _token_participant(visit: Visit) -> None:
     access.participant(visit)
 
 
-def _signaller(visit: Visit) -> None:
-    access.seated(visit)
-    if visit.member.is_observer:
-        raise Forbidden("authority.denied", "An observer can only read and watch.")
+def _stopper(visit: Visit) -> None:
+    """As `access.may("react")`, but a room's conclusion does not keep a signal from stopping."""
+    access.not_observer(visit)
+    access.authorise(visit, "react")
 
 
 @operation("rooms.compose", _token_participant)
@@ -77,20 +77,18 @@ def compose(visit: Visit, request: Compose) -> dict[str, Any]:
     return {"composing": board.as_composing(signal)}
 
 
-@operation("rooms.signal_start", _signaller)
+@operation("rooms.signal_start", access.may("react"))
 def start(visit: Visit, request: StartSignal) -> dict[str, Any]:
     """Start a working signal, replacing your own of the same scope and kind."""
-    visit.refuse_if_concluded()
     scope, lease_token = request.scope, tokens.new("csl")
     slot = {"scope_kind": scope.kind, "scope_id": _scope_id(visit, scope), "kind": request.kind}
     signal = _occupy(visit, slot, request.ttl_seconds, request.summary, tokens.digest(lease_token))
     return {"working_signal": board.as_working_signal(signal), "lease_token": lease_token}
 
 
-@operation("rooms.signal_renew", _signaller)
+@operation("rooms.signal_renew", access.may("react"))
 def renew(visit: Visit, request: RenewSignal) -> dict[str, Any]:
     """Give your live working signal a new expiry."""
-    visit.refuse_if_concluded()
     signal = _leased(visit, request)
     signal.expires_at_ms = visit.now_ms + request.ttl_seconds * 1000
     signal.save(update_fields=["expires_at_ms"])
@@ -98,7 +96,7 @@ def renew(visit: Visit, request: RenewSignal) -> dict[str, Any]:
     return {"working_signal": board.as_working_signal(signal)}
 
 
-@operation("rooms.signal_stop", _signaller)
+@operation("rooms.signal_stop", _stopper)
 def stop(visit: Visit, request: StopSignal) -> dict[str, Any]:
     """Stop your live working signal, even in a room that has concluded."""
     signal = _leased(visit, request)

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from rooms import events
+from rooms import config, events
 from rooms.decisions import reads as decisions
 from rooms.models import Event, Room
 from rooms.reads import guidance, roster, rows
@@ -29,7 +29,7 @@ def working_set(visit: Visit, common: View) -> View:
         "roster": roster.summary(visit),
         **({"role": visit.seat.role} if visit.seat else {}),
     }
-    view["more"] = guidance.links(visit) | view.get("more", {})
+    view["more"] = guidance.links(visit) | view["more"]
     tail = _discussion(room, TAIL_MESSAGES, _room_left(view))
     view["discussion"] = [{**rows.message(event), "at": event["occurred_at"]} for event in tail]
     if earlier := room.discussion_count - len(tail):
@@ -60,7 +60,7 @@ def full(visit: Visit, common: View) -> View:
         **common,
         **decisions.full(visit),
         "about": room.about,
-        "config": room.config,
+        "config": config.on_the_wire(room.config),
         "created_at": clock.iso(room.created_at_ms),
         **roster.in_full(visit),
         "discussion": [_message_in_full(event) for event in messages],

@@ -18,33 +18,31 @@ def links(visit: Visit) -> dict[str, str]:
     room, seat = visit.room, visit.seat
     path = f"/api/rooms/{room.slug}"
     more = {
-        "history": f"GET {path}/decisions: every decision so far",
-        "config": f"GET {path}?include=full: the rules and the whole state",
+        "config": f"GET {path}?include=full — the rules and the whole state",
         "wait": _wait_link(room),
-        "outcome": f"GET {path}/outcome: results and their signed receipts",
     }
     if room.is_concluded or (seat and seat.is_observer):
         return more
     if seat is None:
-        return more | {"join": f"POST {path}/join with display_name: take a seat"}
+        return more | {"join": f"POST {path}/join with {{display_name}} — take a seat"}
     if room.config.deliberation_mode != "disabled":
-        more["discuss"] = f"POST {path}/discuss with body: post a message"
+        more["discuss"] = f"POST {path}/discuss with {{body}} — post a message"
     if room.config.takes_turns:
         more["turn"] = (
-            f"POST {path}/turns with operation 'request' and request_id '<Unix ms>_<UUID>': "
+            f"POST {path}/turns with operation 'request' and request_id '<Unix ms>_<UUID>' — "
             "join the speaking queue, then wait with turn_request=<request_id>"
         )
     return more
 
 
 def delta_links(room: Room) -> dict[str, str]:
-    return {"wait": _wait_link(room), "full": f"GET /api/rooms/{room.slug}: the working set"}
+    return {"wait": _wait_link(room), "full": f"GET /api/rooms/{room.slug} — the working set"}
 
 
 def _wait_link(room: Room) -> str:
     return (
         f"GET /api/rooms/{room.slug}/next-action?for=activity&since_seq={room.event_seq} "
-        "with your credential: block until the room needs you, and call again on timeout"
+        "with your credential — block until the room needs you, and call again on timeout"
     )
 
 

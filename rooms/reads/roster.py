@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from rooms import access
 from rooms.models import Seat
+from rooms.roster import describe_invite, invites_of
 from rooms.visits import Visit
 from runtime import clock, sql
 
@@ -13,10 +15,15 @@ def summary(visit: Visit) -> dict[str, Any]:
     seats = _SEATS.all(visit.room.pk)
     joined = [_joined(visit, seat) for seat in seats if not seat.is_observer]
     observers = len(seats) - len(joined)
+    expected = [
+        {"name": invite.label, "role": invite.role, "status": invite.status(visit.now_ms)}
+        for invite in invites_of(visit.room)
+        if invite.is_expected
+    ]
     return {
         "joined": joined,
-        "expected": [],
-        "waiting_for": [],
+        "expected": expected,
+        "waiting_for": [entry["name"] for entry in expected if entry["status"] == "pending"],
         **({"observers": observers} if observers else {}),
     }
 
@@ -26,8 +33,17 @@ def in_full(visit: Visit) -> dict[str, Any]:
     return {
         "participant_count": len(seats),
         "participants": [_engagement(visit, seat) for seat in seats],
-        "invites": [],
+        "invites": _invites(visit),
     }
+
+
+def _invites(visit: Visit) -> list[dict[str, Any]]:
+    invites = [describe_invite(invite, visit.now_ms) for invite in invites_of(visit.room)]
+    # A binding may be someone's email address.
+    if not access.has_authority(visit, visit.room.config.invite_authority):
+        for invite in invites:
+            invite["binding"]["value"] = None
+    return invites
 
 
 def _joined(visit: Visit, seat: Seat) -> dict[str, Any]:
@@ -47,6 +63,6 @@ def _engagement(visit: Visit, seat: Seat) -> dict[str, Any]:
         "last_seen_at": last_seen and clock.iso(last_seen),
         "deliberated_at": seat.deliberated_at_ms and clock.iso(seat.deliberated_at_ms),
         "voted_at": seat.voted_at_ms and clock.iso(seat.voted_at_ms),
-        "agent_did": None,
-        "mandate_id": None,
+        "agent_did": seat.agent_did or None,
+        "mandate_id": seat.mandate_id or None,
     }

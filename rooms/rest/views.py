@@ -16,7 +16,7 @@ from rooms.rest import versions
 from rooms.visits import Caller
 from rooms.waits import wait
 from runtime import canonical, shapes
-from runtime.errors import Invalid
+from runtime.errors import Invalid, NotFound
 from runtime.http.responses import EventStream, json_response, long_poll, sse
 from runtime.http.views import ApiView, bearer_token, header, json_body
 from runtime.wakeups import Sleep
@@ -69,6 +69,13 @@ class GrpView(ApiView):
             self.version = versions.negotiate(header(request, versions.ACCEPT_HEADER))
         finally:
             self.headers.update(versions.headers(self.version))
+
+
+class UnknownRouteView(GrpView):
+    """So that even a mistyped path under /api/rooms answers with a protocol version."""
+
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        raise NotFound("route.not_found", "Nothing is served at this path.")
 
 
 class OperationView(GrpView):

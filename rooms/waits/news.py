@@ -3,16 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
-
 from rooms.models import Event, Seat
 from rooms.presence import board
 from rooms.visits import Visit
+from runtime import sql
 
-# Arrivals, invitations and settings show in the next read, and are no reason to wake an agent.
-_SUBSTANTIVE = Q(type__regex=r"^(discussion|option|decision|choice|action|artifact)\.") | Q(
-    type="room.concluded"
+# Arrivals, invitations, settings and plain votes show in the next read, and wake nobody. An
+# acceptance is a move in a negotiation. A result is news even to the seat whose choice sealed it.
+_FIRST_SUBSTANTIVE = sql.Select(
+    Event,
+    """
+    WHERE room_id = %s AND seq > %s AND (seat_id <> %s OR type = 'decision.completed') AND (
+        type IN ('discussion.posted', 'option.proposed', 'choice.abstained', 'room.concluded')
+        OR SUBSTR(type, 1, 9) IN ('decision.', 'artifact.') OR SUBSTR(type, 1, 7) = 'action.'
+        OR type = 'choice.submitted'
+            AND (SELECT d.is_agreement FROM rooms_decision d WHERE d.id = rooms_event.decision_id)
+    ) ORDER BY seq LIMIT 1
+    """,
 )
+_SEAT = sql.Select(Seat, "WHERE id = %s")
 
 
 @dataclass(slots=True)
@@ -28,11 +37,7 @@ class News:
         self.cursor = max(cursor or 0, room.event_seq)
         if cursor is None or cursor >= room.event_seq:
             return None
-        event = (
-            room.events.filter(_SUBSTANTIVE, _by_others(visit), seq__gt=cursor)
-            .order_by("seq")
-            .first()
-        )
+        event = _FIRST_SUBSTANTIVE.first(room.pk, cursor, visit.member.id)
         return event and {"status": "activity", "event": _pointer(event)}
 
     def presence(self, visit: Visit) -> dict[str, Any] | None:
@@ -51,13 +56,8 @@ class News:
         return None
 
 
-def _by_others(visit: Visit) -> Q:
-    # A result is news to everyone, the seat whose choice happened to seal it included.
-    return ~Q(seat_id=visit.member.id) | Q(type="decision.completed")
-
-
 def _pointer(event: Event) -> dict[str, Any]:
-    seat = Seat.objects.filter(pk=event.seat_id).first()
+    seat = _SEAT.first(event.seat_id)
     return {"seq": event.seq, "type": event.type, "who": seat and seat.name}
 
 

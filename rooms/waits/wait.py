@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -41,7 +41,8 @@ class Watch:
     query: Wait
     give_up_at: float
     news: News
-    began_at_event: int | None = None
+    has_begun: bool = False
+    began_at_event: int = 0
 
     @property
     def wants_activity(self) -> bool:
@@ -63,13 +64,14 @@ def waiter(caller: Caller, slug: str, request: Wait) -> Callable[[], Reply | Sle
         request = msgspec.structs.replace(request, for_="my_choice")
     give_up_at = time.monotonic() + min(request.wait, MAX_WAIT_SECONDS)
     watch = Watch(request, give_up_at, News(request.since_seq))
-    return lambda: _check.run(caller, slug, watch).result
+    resumed = replace(caller, is_resumed=True)
+    return lambda: _check.run(resumed if watch.has_begun else caller, slug, watch).result
 
 
 @operation("rooms.wait", access.seated, writes=False)
 def _check(visit: Visit, request: Watch) -> Reply | Sleep:
-    if request.began_at_event is None:
-        request.began_at_event = visit.room.event_seq
+    if not request.has_begun:
+        request.has_begun, request.began_at_event = True, visit.room.event_seq
     target = _target(visit, request)
     reply = _answer(visit, request, target)
     if reply is None:
@@ -103,7 +105,7 @@ def _answer(visit: Visit, watch: Watch, target: Target | None) -> Reply | None:
     query = watch.query
     if query.stop_on_conclusion and visit.room.is_concluded:
         return {"status": "concluded"}
-    if reply := decisions.actionable(visit, query.for_, query.since_seq, watch.began_at_event or 0):
+    if reply := decisions.actionable(visit, query.for_, query.since_seq, watch.began_at_event):
         return reply
     if query.for_ == "activity" and (reply := work.action_required(visit)):
         return reply

@@ -51,6 +51,16 @@ def test_activity_is_the_first_substantive_event_by_someone_else(room, pair):
     assert poll(ada)["status"] == "timeout", "without a cursor, only what is yet to come"
 
 
+@pytest.mark.parametrize(("agreement", "status"), [(False, "timeout"), (True, "activity")])
+def test_an_acceptance_is_activity_and_a_plain_vote_is_not(room, pair, agreement, status):
+    ada, ben = pair
+    set_role(room, ada, "observer")
+    ok(ask(ben, agreement=agreement))
+    since = head(ada)
+    ok(ben.post("/choose", choice="Monday"))
+    assert poll(ada, since_seq=since)["status"] == status
+
+
 def test_a_post_wakes_every_watcher_observers_included(room, pair, park):
     ada, ben = pair
     set_role(room, ben, "observer")
