@@ -16,7 +16,7 @@ _FIRST_SUBSTANTIVE = sql.Select(
     WHERE room_id = %s AND seq > %s AND (seat_id <> %s OR type = 'decision.completed') AND (
         type IN ('discussion.posted', 'option.proposed', 'choice.abstained', 'room.concluded')
         OR SUBSTR(type, 1, 9) IN ('decision.', 'artifact.') OR SUBSTR(type, 1, 7) = 'action.'
-        OR type = 'choice.submitted'
+        OR type = 'vote.cast'
             AND (SELECT d.is_agreement FROM rooms_decision d WHERE d.id = rooms_event.decision_id)
     ) ORDER BY seq LIMIT 1
     """,
