@@ -115,3 +115,6 @@ class Room:
     def post(self, path: str, /, headers: Mapping[str, str] | None = None, **body: Any) -> Reply:
         """Any write under the room's path, such as `/actions`."""
         return self.host.call("POST", f"/api/rooms/{self.slug}{path}", self.token, body, headers)
+
+    def put(self, path: str, /, **body: Any) -> Reply:
+        return self.host.call("PUT", f"/api/rooms/{self.slug}{path}", self.token, body)

@@ -52,7 +52,10 @@ def test_a_room_closes_once_its_open_decision_is_canceled(jury):
     ok(seated.creator.post(f"/decisions/{listed['id']}/cancel", reason="Wrong day"))
     ok(seated.creator.post("/close"))
     receipt = seated.receipt()
-    assert (receipt["outcome"]["status"], receipt["outcome"]["winning_option"]) == ("canceled", None)
+    assert (receipt["outcome"]["status"], receipt["outcome"]["winning_option"]) == (
+        "canceled",
+        None,
+    )
     assert receipt["cancellation"] == {
         "reason": "Wrong day",
         "canceled_by": f"participant:{seated.creator.id}",

@@ -98,7 +98,11 @@ def test_an_agreement_stays_open_through_a_split_and_ends_on_unanimity(jury):
     assert seated.vote("soup", "pie", "pie")["status"] == "voting"
     assert seated.vote("pie")["resolved_winner"] == "pie"
     parameters = seated.receipt()["mechanism"]["parameters"]
-    assert (parameters["agreement"], parameters["quorum"], parameters["pass_threshold"]) == (1, 1, 1)
+    assert (parameters["agreement"], parameters["quorum"], parameters["pass_threshold"]) == (
+        1,
+        1,
+        1,
+    )
 
 
 @pytest.mark.parametrize(
