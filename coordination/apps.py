@@ -7,5 +7,7 @@ class CoordinationConfig(AppConfig):
 
     def ready(self) -> None:
         from coordination import heartbeats, roles  # noqa: F401
+        from coordination.a2a import deliveries  # noqa: F401
+        from coordination.a2a.gateway import dispatch  # noqa: F401
 
         post_migrate.connect(roles.create_groups, sender=self)

@@ -33,6 +33,8 @@ API_THREADS = env.int("COORDINATION_API_THREADS", default=4)
 METRICS_TOKEN = env.str("COORDINATION_METRICS_TOKEN", default="")
 MAX_BODY_BYTES = 2 * 1024 * 1024
 EMBEDDED_JOBS = not REDIS_URL
+# How often each server process looks for gateway tasks that a stopped one left behind.
+GATEWAY_SWEEP_SECONDS = 2
 
 DEBUG = False
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"]

@@ -39,6 +39,7 @@ class Call:
     # Reads see the log as it stood here: the head when the call began, or a replay's revision.
     read_rev: int
     now_ms: int = field(default_factory=lambda: clock.now_ms())
+    is_replay: bool = False
     envelope_sha: str = ""
     # What the envelope declares. None leaves the grants alone to decide.
     declared: frozenset[str] | None = None

@@ -16,6 +16,7 @@ SECRET_KEY = "only for tests"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # A test runs the job that it is about, when it chooses.
 EMBEDDED_JOBS = False
+GATEWAY_SWEEP_SECONDS = 0
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "coordination.sqlite3")}

@@ -13,11 +13,9 @@ MAX_TOKEN_LIFE_MS = 60 * 60 * 1000
 MAX_CLOCK_SKEW_MS = 5 * 60 * 1000
 
 
-def card_signature(
-    card: dict[str, Any], signer: signing.Signer, key_set_url: str
-) -> dict[str, str]:
+def card_signature(card: dict[str, Any], signer: signing.Signer) -> dict[str, str]:
     """A detached JWS over the card as A2A's SDKs see it, which is without its empty values."""
-    header = {"alg": "EdDSA", "typ": "JOSE", "kid": signer.key_id, "jku": key_set_url}
+    header = {"alg": "EdDSA", "typ": "JOSE", "kid": signer.key_id}
     protected = signing.encode_base64url(canonical.dumps(header))
     payload = signing.encode_base64url(canonical.dumps(_pruned(card)))
     signature = signer.sign(f"{protected}.{payload}".encode())

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from provenance import rows
+from provenance import lineage, rows
 from provenance.calls import Call
+from rooms import feed
 
 
 class Operation(NamedTuple):
@@ -14,6 +15,11 @@ class Operation(NamedTuple):
 
 
 OPERATIONS = {
+    "rows.insert": Operation(rows.insert, rows.Put, writes=True),
     "rows.put": Operation(rows.put, rows.Put, writes=True),
     "rows.get": Operation(rows.get, rows.RowKey, writes=False),
+    "rows.delete": Operation(rows.delete, rows.Delete, writes=True),
+    "rows.list": Operation(rows.page, rows.Listing, writes=False),
+    "lineage.get": Operation(lineage.get, lineage.Query, writes=False),
+    "rooms.events": Operation(feed.transcript, feed.Transcript, writes=False),
 }

@@ -10,6 +10,7 @@ from coordination.a2a.wire import (
     ArtifactUpdate,
     Frame,
     Message,
+    State,
     Status,
     StatusUpdate,
     Task,
@@ -61,6 +62,9 @@ def between(known: Task, seen: Task) -> Iterator[Frame]:
         grew = held > 0 and before == replace(artifact, parts=artifact.parts[:held])
         news = replace(artifact, parts=artifact.parts[held:]) if grew else artifact
         yield Frame(artifact_update=ArtifactUpdate(known.id, news, known.context_id, append=grew))
+    for message in seen.history:
+        if message not in known.history and message != seen.status.message:
+            yield status_frame(known, Status(State.WORKING, message))
     metadata = {
         name: value
         for name, value in (seen.metadata or {}).items()

@@ -1,22 +1,22 @@
-"""The gateway's client for the agent behind it. Trusts nothing it reads. Imports no Django."""
+"""The gateway's client for the agent behind it. Trusts nothing it reads."""
 
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
-from http.cookiejar import DefaultCookiePolicy
 from typing import Any, TypeVar
 
 import httpx
 import msgspec
 
 from coordination.a2a import wire
-from runtime import canonical
+from runtime import canonical, outbound
 from runtime.errors import Invalid
 
 CARD_PATH = "/.well-known/agent-card.json"
 MAX_ANSWER_BYTES = 8 * 1024 * 1024
 CONNECT_SECONDS = 10
+UNAVAILABLE = "upstream.unavailable"
 
 # httpx's own line reader also splits at U+2028 and U+0085, which JSON strings may hold.
 _LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -79,16 +79,14 @@ class Card(wire.Wire, frozen=True):
 
 
 def new_client() -> httpx.AsyncClient:
-    """Follows no redirect and keeps no cookie. Callers bound their own waits."""
-    client = httpx.AsyncClient(
+    """Follows no redirect. One per task, so that no cookie carries state between callers."""
+    return httpx.AsyncClient(
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
+        limits=httpx.Limits(max_keepalive_connections=0),
         headers={"A2A-Version": wire.PROTOCOL_VERSION, "Accept-Encoding": "identity"},
+        verify=outbound.tls_context(),
         trust_env=False,
     )
-    # One client serves every principal, so a cookie would carry state between them.
-    client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
-    return client
 
 
 async def discover(url: str, token: str = "") -> tuple[Card, Interface]:
@@ -121,7 +119,7 @@ class Upstream:
     tenant: str = ""
     token: str = ""
 
-    def send(self, request: wire.Send, *, streaming: bool) -> AsyncGenerator[wire.Frame]:
+    def send(self, request: wire.Send, *, streaming: bool) -> AsyncGenerator[wire.Frame, None]:
         method = "SendStreamingMessage" if streaming else "SendMessage"
         return self._call(method, msgspec.to_builtins(request), wire.Frame)
 
@@ -137,7 +135,9 @@ class Upstream:
                 return task
         raise nonsense("it is empty")
 
-    async def _call(self, method: str, params: dict[str, Any], kind: type[T]) -> AsyncGenerator[T]:
+    async def _call(
+        self, method: str, params: dict[str, Any], kind: type[T]
+    ) -> AsyncGenerator[T, None]:
         if self.tenant:
             params = {**params, "tenant": self.tenant}
         body = canonical.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
@@ -202,7 +202,7 @@ def _require_size(size: int) -> None:
 def _require_success(response: httpx.Response) -> None:
     if not response.is_success:
         message = f"The agent answered HTTP {response.status_code}."
-        raise UpstreamFailure("upstream.unavailable", message)
+        raise UpstreamFailure(UNAVAILABLE, message)
 
 
 def _credentials(token: str) -> dict[str, str]:
@@ -220,6 +220,6 @@ def _translating_errors() -> Iterator[None]:
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         # The error's own text can name the agent's private address, which callers must not see.
         message = f"The agent cannot be reached ({type(error).__name__})."
-        raise UpstreamFailure("upstream.unavailable", message) from error
+        raise UpstreamFailure(UNAVAILABLE, message) from error
     except (canonical.NotCanonical, Invalid) as error:
         raise nonsense(str(error)[:300]) from None

@@ -1,87 +1,115 @@
-"""The JSON-RPC endpoint and the Agent Card."""
+"""The JSON-RPC endpoints, their Agent Cards, and the extension's description."""
 
-import uuid
 from typing import Any
 
 from django.conf import settings
+from django.http.response import HttpResponseBase
+from django.utils.cache import get_conditional_response
+from django.utils.http import http_date
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from coordination.a2a import wire
-from coordination.a2a.operations import OPERATIONS
-from provenance import authority, envelopes, log, records
+from coordination.a2a import admission, cards, errors, slash, wire
+from coordination.a2a.errors import A2AError, Reason, RpcError
+from coordination.a2a.exchange import Exchange, unsigned
+from coordination.a2a.gateway import agents
+from coordination.a2a.methods import METHODS
+from provenance import authority
 from provenance.actors import ANONYMOUS
 from provenance.calls import Call
-from provenance.capabilities import NotPermitted
-from provenance.log import Answer
-from runtime import canonical, shapes
-from runtime.errors import Invalid, NotFound, Refusal, Unauthenticated
+from runtime import canonical, clock
+from runtime.errors import Invalid, Refusal, TooLarge, UnsupportedMedia
 from runtime.http.responses import json_response
-from runtime.http.views import ApiView, bearer_token, json_body
+from runtime.http.views import ApiView, header, json_body, raw_body
 
-_FRAME = b'{"jsonrpc":"2.0","id":%s,"%s":%s,"extensions":{"%s":%s}}'
+CARD_MAX_AGE_SECONDS = 300
 
 
 class RpcView(ApiView):
-    def post(self, request: Request) -> Response:
-        rpc = json_body(request)
-        call = Call.begin(ANONYMOUS, rpc["method"], sha=canonical.sha(rpc))
+    def post(self, request: Request, agent: str = "") -> HttpResponseBase:
+        rpc, request_sha, fault = _decode(request)
+        rpc_id = rpc.get("id") if _is_id(rpc.get("id")) else None
         try:
-            call.actor = call.authority.authenticate(bearer_token(request) or "")
-            envelopes.apply(call, rpc["params"].get("capability_envelope"))
-            answer, member, status = _METHODS[rpc["method"]](call, rpc["params"]), b"result", 200
-        except Refusal as refusal:
-            code = -32005 if isinstance(refusal, NotPermitted) else -32602
-            error = {"code": code, "message": refusal.message, "data": {"reason": refusal.code}}
-            known = not isinstance(refusal, Unauthenticated)
-            answer = log.attest_refusal(call, error, refusal.code, logged=known)
-            member, status = b"error", 200 if known else 401
-        rpc_id, uri = canonical.dumps(rpc.get("id")), wire.EXTENSION_URI.encode()
-        return json_response(_FRAME % (rpc_id, member, answer.body, uri, answer.manifest), status)
+            exchange = Exchange(Call.begin(ANONYMOUS, "a2a.invalid", sha=request_sha), rpc, rpc_id)
+        except Exception as error:
+            return json_response(unsigned(rpc_id, error))
+        try:
+            admission.authenticate(exchange, request)
+            if fault:
+                raise fault
+            response = _dispatch(exchange, request, agent)
+        except Exception as error:
+            response = exchange.refuse(error)
+        for name in ("A2A-Extensions", "X-A2A-Extensions"):
+            if wire.EXTENSION_URI in map(str.strip, (header(request, name) or "").split(",")):
+                response[name] = wire.EXTENSION_URI
+        return response
 
 
-def _send_message(call: Call, params: Any) -> Answer[Any]:
-    message = wire.parse(params, wire.Send).message
-    data = message.parts[0].data
-    operation = OPERATIONS.get(data.get("operation", "")) if isinstance(data, dict) else None
-    if operation is None:
-        raise Invalid(f"Send a data part whose operation is one of {', '.join(OPERATIONS)}.")
-    call.operation, arguments = data["operation"], shapes.parse(data, operation.request_type)
-    if not operation.writes:
-        part = wire.Part(data=operation.function(call, arguments))
-        return log.attest(call, {"message": wire.Message("ROLE_AGENT", [part], str(uuid.uuid4()))})
-
-    def write() -> dict[str, Any]:
-        task_id = str(uuid.uuid4())
-        result = wire.Part(data=operation.function(call, arguments))
-        status = wire.Status(wire.State.COMPLETED, timestamp=wire.timestamp(call.now_ms))
-        task = wire.Task(task_id, status, task_id, [wire.Artifact("result", [result])], [message])
-        scope = call.capability.partition(":")[2]
-        call.put(f"task:{task_id}", {"owner": call.actor.name, "scope": scope, "task": task})
-        return {"task": task}
-
-    return log.commit(call, write)
+def _decode(request: Request) -> tuple[dict[str, Any], str, Refusal | None]:
+    """The request object, its hash, and what is wrong with it, to tell an authenticated caller."""
+    fault: Refusal
+    try:
+        rpc = json_body(request)
+    except UnsupportedMedia as refusal:
+        fault = A2AError(Reason.CONTENT_TYPE_NOT_SUPPORTED, refusal.message)
+    except Refusal as refusal:
+        number = errors.INVALID_REQUEST if isinstance(refusal, TooLarge) else errors.PARSE_ERROR
+        fault = RpcError(number, refusal.code, refusal.message)
+    else:
+        match rpc:
+            case {"jsonrpc": "2.0", "method": str()} if _is_id(rpc.get("id")):
+                return rpc, canonical.sha(rpc), None
+        message = 'Send one object with jsonrpc "2.0", a method, and a string or number as its id.'
+        fault = RpcError(errors.INVALID_REQUEST, "rpc.invalid_request", message)
+        return rpc if isinstance(rpc, dict) else {}, canonical.sha(rpc), fault
+    return {}, canonical.sha256_hex(raw_body(request)), fault
 
 
-def _get_task(call: Call, params: Any) -> Answer[Any]:
-    record = records.at(f"task:{wire.parse(params, wire.TaskQuery).id}", call.read_rev)
-    if record is None or record.content["owner"] != call.actor.name:
-        raise NotFound("task.not_found", "There is no such task.")
-    call.require(f"read:{record.content['scope']}")
-    call.cite(record)
-    return log.attest(call, record.content["task"])
+def _is_id(value: object) -> bool:
+    return value is None or type(value) in (str, int, float)
 
 
-_METHODS = {"SendMessage": _send_message, "GetTask": _get_task}
+def _dispatch(exchange: Exchange, request: Request, agent: str) -> HttpResponseBase:
+    call, name = exchange.call, exchange.request["method"]
+    exchange.is_slash_method = name in slash.METHODS
+    name = slash.METHODS.get(name, name)
+    if name not in METHODS:
+        message = f"There is no method {name[:80]!r}; use one of {', '.join(METHODS)}."
+        raise RpcError(errors.METHOD_NOT_FOUND, "rpc.unknown_method", message)
+    call.operation, method = name, METHODS[name]
+    admission.check_version(exchange, request)
+    params = exchange.request.get("params")
+    if not isinstance(params, dict | None):
+        raise Invalid("params must be an object.")
+    params = admission.apply_extension(call, request, params or {})
+    if not method.may_replay:
+        admission.refuse_replay(call)
+    if agent:
+        call.require(f"delegate:agent/{agent}")
+        exchange.agent = agents.named(call.authority, agent)
+    if exchange.is_slash_method:
+        params = slash.params_to_current(params)
+    return method.answer(exchange, wire.parse(params, method.params_type))
 
 
 class CardView(ApiView):
-    def get(self, request: Request) -> Response:
-        config = {"provenance_signer_pubkey": authority.now().authority.signer.public_text}
-        return json_response(
-            {
-                "name": "Coordination",
-                "service_endpoint": f"{settings.PUBLIC_URL}/a2a",
-                "extensions": [{"uri": wire.EXTENSION_URI, "required": False, "config": config}],
-            }
-        )
+    def get(self, request: Request, agent: str = "") -> HttpResponseBase:
+        in_force = authority.now().authority
+
+        def build() -> tuple[bytes, int]:
+            subject = agents.active(agents.named(in_force, agent)) if agent else None
+            return canonical.dumps(cards.build(subject, in_force.signer)), clock.now_ms()
+
+        body, built_at_ms = in_force.remember(("card", settings.PUBLIC_URL, agent), build)
+        headers = {
+            "Cache-Control": f"public, max-age={CARD_MAX_AGE_SECONDS}",
+            "ETag": f'"{canonical.sha256_hex(body)[:32]}"',
+            "Last-Modified": http_date(built_at_ms / 1000),
+        }
+        response = json_response(body, headers=headers)
+        return get_conditional_response(request, headers["ETag"], response=response) or response
+
+
+class DescriptionView(ApiView):
+    def get(self, request: Request) -> HttpResponseBase:
+        return json_response(cards.description())

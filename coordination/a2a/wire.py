@@ -1,14 +1,16 @@
 """A2A 1.0 objects as they travel in JSON. Imports no Django."""
 
-from datetime import UTC, datetime
+import uuid
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import replace
 
 from provenance.signing import decode_base64
-from runtime.errors import Invalid
+from runtime import shapes
 
 EXTENSION_URI = "https://coproduct.one/ext/provable-coordination/v1"
 PROTOCOL_VERSION = "1.0"
@@ -161,7 +163,7 @@ class TaskFilter(Wire, frozen=True):
     context_id: Id = ""
     status: str = ""
     page_size: PageSize = 50
-    page_token: Annotated[str, Meta(pattern=r"\A[0-9]{0,15}\Z")] = ""
+    page_token: Annotated[str, Meta(pattern=r"\A([0-9]{1,15}-[0-9]{1,15})?\Z")] = ""
     history_length: HistoryLength | None = None
     status_timestamp_after: Annotated[datetime, Meta(tz=True)] | None = None
     include_artifacts: bool = False
@@ -182,10 +184,7 @@ class PushConfigFilter(Wire, frozen=True):
 
 def parse(value: object, kind: type[T]) -> T:
     """Read decoded JSON as `kind`, naming the member at fault."""
-    try:
-        return msgspec.convert(normalise(value), kind)
-    except msgspec.ValidationError as error:
-        raise Invalid(str(error)) from None
+    return shapes.parse(normalise(value), kind)
 
 
 def normalise(value: object) -> Any:
@@ -203,9 +202,10 @@ def normalise(value: object) -> Any:
     }
 
 
-def timestamp(at_ms: int) -> str:
-    moment = datetime.fromtimestamp(at_ms // 1000, UTC)
-    return f"{moment:%Y-%m-%dT%H:%M:%S}.{at_ms % 1000:03}Z"
+def placed(message: Message, task_id: str, context_id: str) -> Message:
+    """The message as a task's history keeps it."""
+    message_id = message.message_id or str(uuid.uuid4())
+    return replace(message, message_id=message_id, task_id=task_id, context_id=context_id)
 
 
 def _camel(name: str) -> str:

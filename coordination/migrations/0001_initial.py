@@ -43,6 +43,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='GatewayAgent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=64, unique=True)),
+                ('endpoint', runtime.fields.AnyTextField()),
+                ('tenant', runtime.fields.AnyTextField(blank=True)),
+                ('token', runtime.fields.AnyTextField(blank=True, help_text="The gateway's own credential for this agent.")),
+                ('card', models.TextField()),
+                ('timeout_seconds', models.PositiveIntegerField()),
+                ('added_at_ms', models.BigIntegerField()),
+                ('removed_at_ms', models.BigIntegerField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Heartbeat',
             fields=[
                 ('job', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -94,6 +108,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='PushTarget',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('task_id', models.CharField(max_length=36)),
+                ('key', models.CharField(help_text="A hash of the configuration's id.", max_length=32)),
+                ('owner', models.CharField(max_length=64)),
+                ('agent', models.CharField(blank=True, max_length=64)),
+                ('config', models.TextField()),
+                ('delivered', models.PositiveIntegerField(default=0)),
+                ('wanted', models.PositiveIntegerField(default=0)),
+                ('not_before_ms', models.BigIntegerField(default=0)),
+                ('failures', models.PositiveIntegerField(default=0)),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('delivered__lt', models.F('wanted'))), fields=['not_before_ms'], name='push_due')],
+                'constraints': [models.UniqueConstraint(fields=('task_id', 'key'), name='push_target_key')],
+            },
+        ),
+        migrations.CreateModel(
             name='Tally',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -111,6 +144,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='TaskEntry',
+            fields=[
+                ('first_rev', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('task_id', models.CharField(max_length=36)),
+                ('owner', models.CharField(help_text="The principal's name.", max_length=64)),
+                ('agent', models.CharField(blank=True, help_text="Blank for the server's own.", max_length=64)),
+                ('capability', models.CharField(help_text='What reading the task exercises.', max_length=200)),
+                ('context_sha', models.CharField(max_length=64)),
+                ('state', models.CharField(max_length=32)),
+                ('status_at_ms', models.BigIntegerField()),
+            ],
+            options={
+                'indexes': [models.Index(fields=['owner', 'agent', 'status_at_ms'], name='task_by_owner'), models.Index(fields=['context_sha'], name='task_by_context')],
+            },
+        ),
+        migrations.CreateModel(
             name='Overseer',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -122,6 +171,26 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('user', 'system'), name='overseer_of_system'), models.UniqueConstraint(fields=('user', 'room'), name='overseer_of_room')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Relay',
+            fields=[
+                ('task_id', models.CharField(max_length=36, primary_key=True, serialize=False)),
+                ('upstream_task_id', runtime.fields.AnyTextField(blank=True)),
+                ('upstream_context_id', runtime.fields.AnyTextField(blank=True)),
+                ('step', models.CharField(choices=[('idle', 'Idle'), ('send', 'Send'), ('follow', 'Follow'), ('cancel', 'Cancel')], default='idle', max_length=8)),
+                ('due_at_ms', models.BigIntegerField(help_text='When a worker may take the step up; its holder keeps postponing this.', null=True)),
+                ('holder', models.CharField(blank=True, max_length=32)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('size', models.BigIntegerField(default=0, help_text='Bytes of updates so far.')),
+                ('request_sha', models.CharField(max_length=64)),
+                ('envelope_sha', models.CharField(blank=True, max_length=64)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='coordination.gatewayagent')),
+                ('entry', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, to='coordination.taskentry')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['due_at_ms'], name='relay_due')],
             },
         ),
     ]

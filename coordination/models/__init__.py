@@ -1,3 +1,4 @@
+from coordination.models.a2a import GatewayAgent, PushTarget, Relay, TaskEntry
 from coordination.models.heartbeats import Heartbeat
 from coordination.models.indexes import Fingerprint, IndexCursor, Tally
 from coordination.models.logins import LoginAttempt
@@ -6,11 +7,15 @@ from coordination.models.oversight import AISystem, Incident, Intervention, Over
 __all__ = [
     "AISystem",
     "Fingerprint",
+    "GatewayAgent",
     "Heartbeat",
     "Incident",
     "IndexCursor",
     "Intervention",
     "LoginAttempt",
     "Overseer",
+    "PushTarget",
+    "Relay",
     "Tally",
+    "TaskEntry",
 ]

@@ -103,6 +103,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Citation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('target_sha', models.CharField(max_length=64)),
+                ('rev', models.BigIntegerField()),
+            ],
+            options={
+                'indexes': [models.Index(fields=['target_sha', 'rev'], name='citation_by_target')],
+            },
+        ),
+        migrations.CreateModel(
             name='Delta',
             fields=[
                 ('rev', models.BigIntegerField(primary_key=True, serialize=False)),

@@ -59,6 +59,8 @@ class Scenarios(AgentExecutor):
             reply = task.new_agent_message([Part(text="Direct message response")])
             reply.ClearField("task_id")
             return await event_queue.enqueue_event(reply)
+        if scenario.startswith("late-start"):
+            await self._until_released(text)
         if not context.current_task:
             await event_queue.enqueue_event(new_task_from_user_message(context.message))
         if scenario.startswith("input-required"):
@@ -66,13 +68,17 @@ class Scenarios(AgentExecutor):
         await task.start_work()
         if scenario.startswith(("chunks", "held")):
             await task.add_artifact([Part(text="one")], "story")
-            while scenario.startswith("held") and not self.released[text].is_set():
-                await asyncio.sleep(0.02)
+            if scenario.startswith("held"):
+                await self._until_released(text)
             await task.add_artifact([Part(text="two")], "story", append=True, last_chunk=True)
         else:
             parts = (part for name, part in ARTIFACTS.items() if scenario.startswith(name))
             await task.add_artifact([next(parts, Part(text=text))])
         return await task.complete()
+
+    async def _until_released(self, text):
+        while not self.released[text].is_set():
+            await asyncio.sleep(0.05)
 
     async def cancel(self, context, event_queue):
         if context.current_task.history[0].message_id.startswith("held-stubborn"):

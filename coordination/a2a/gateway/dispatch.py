@@ -1,0 +1,83 @@
+"""Handing due relays to this process's event loop. The database is the queue.
+
+A worker holds a relay by postponing its due time. If the worker dies the relay falls due again,
+and any other worker, or this one restarted, takes it up.
+"""
+
+import asyncio
+import logging
+import secrets
+
+from django.conf import settings
+from django.db import DatabaseError
+
+from coordination.a2a.gateway.relay import Run
+from coordination.models import Relay
+from runtime import background, clock, db, pool
+
+logger = logging.getLogger(__name__)
+
+LEASE_MS = 12_000
+RENEW_SECONDS = 2
+CLAIMS_PER_SWEEP = 100
+
+
+def nudge() -> None:
+    """Look for due work now. Outside a server process, the next sweep finds it."""
+    if background.loop():
+        background.spawn(_sweep())
+
+
+@background.service
+async def sweep_periodically() -> None:
+    while seconds := settings.GATEWAY_SWEEP_SECONDS:
+        try:
+            await _sweep()
+        except DatabaseError as error:
+            logger.warning("Cannot look for gateway tasks (%r)", error)
+        await asyncio.sleep(seconds)
+
+
+async def _sweep() -> None:
+    for relay in await pool.run(_claim):
+        background.spawn(_hold(relay))
+
+
+def _claim() -> list[Relay]:
+    """The relays come back with the step that was due, and are stored with the one to resume."""
+    now_ms = clock.now_ms()
+    due = Relay.objects.filter(due_at_ms__lte=now_ms)
+    if not due.exists():
+        return []
+    with db.writing():
+        free = due.select_for_update(skip_locked=True, of=["self"]).select_related("agent")
+        relays = list(free.order_by("due_at_ms")[:CLAIMS_PER_SWEEP])
+        for relay in relays:
+            relay.holder, relay.attempts = secrets.token_hex(16), relay.attempts + 1
+            Relay.objects.filter(pk=relay.pk).update(
+                # A message goes out at most once: an agent's work may not be safe to repeat.
+                step=Relay.Step.FOLLOW if relay.step == Relay.Step.SEND else relay.step,
+                holder=relay.holder,
+                attempts=relay.attempts,
+                due_at_ms=now_ms + LEASE_MS,
+            )
+    return relays
+
+
+async def _hold(relay: Relay) -> None:
+    work = asyncio.ensure_future(Run(relay).perform())
+    try:
+        while not (await asyncio.wait([work], timeout=RENEW_SECONDS))[0]:
+            if not await pool.run(_renew, relay):
+                return
+        work.result()
+        # A failure leaves a cancel to pass on.
+        await _sweep()
+    finally:
+        work.cancel()
+
+
+def _renew(relay: Relay) -> bool:
+    with db.writing():
+        held = Relay.objects.filter(pk=relay.pk, holder=relay.holder)
+        return bool(held.update(due_at_ms=clock.now_ms() + LEASE_MS))
