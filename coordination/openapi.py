@@ -16,7 +16,7 @@ from rest_framework.response import Response
 import coordination
 from runtime.http.responses import json_response
 from runtime.http.views import ApiView
-from runtime.shapes import Nothing
+from runtime.shapes import Nothing, with_portable_patterns
 
 _PLACEHOLDER = re.compile(r"<(?:\w+:)?(\w+)>")
 _METHODS = ("get", "post", "put", "patch", "delete")
@@ -101,7 +101,7 @@ def document() -> dict[str, Any]:
         "security": [{"token": []}, {"mandate": []}, {"password": []}, {}],
         "paths": paths,
         "components": {
-            "schemas": _with_portable_patterns(components),
+            "schemas": with_portable_patterns(components),
             "securitySchemes": {
                 "token": {"type": "http", "scheme": "bearer"},
                 "mandate": {"type": "apiKey", "in": "header", "name": "X-Mandate"},
@@ -129,7 +129,7 @@ def _operation(route: Route, fields: dict[str, Any]) -> dict[str, Any]:
             _parameter(name, "header", {"type": "string"}) | {"description": description}
             for name, description in headers.items()
         ]
-    return _with_portable_patterns(operation | {"parameters": parameters})  # type: ignore[no-any-return]
+    return with_portable_patterns(operation | {"parameters": parameters})
 
 
 def _parameter(name: str, place: str, schema: object, required: bool = False) -> dict[str, Any]:
@@ -156,12 +156,6 @@ def _tag(path: str) -> str:
         if re.search(pattern, path):
             return tag
     return "Server"
-
-
-def _with_portable_patterns(schemas: object) -> Any:
-    """JSON Schema's `^` and `$` mean what Python's `\\A` and `\\Z` do."""
-    encoded = msgspec.json.encode(schemas)
-    return msgspec.json.decode(encoded.replace(rb"\\A", b"^").replace(rb"\\Z", b"$"))
 
 
 class SchemaView(ApiView):

@@ -1,6 +1,7 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from rooms import conversation, feed, invites, lifecycle, seats
+from rooms.mcp.views import McpView
 from rooms.presence import signals
 from rooms.reads import read
 from rooms.rest.views import CreateRoomView, DiscoveryView, EventStreamView, NextActionView, route
@@ -26,6 +27,8 @@ urlpatterns = [
     route("/webhooks", get=subscriptions.list_own, post=subscriptions.register),
     route("/webhooks/<webhook_id>", delete=subscriptions.unregister),
     path(".well-known/grp.json", DiscoveryView.as_view()),
+    re_path(r"^mcp/?$", McpView.as_view(), {"catalog": "participant"}),
+    re_path(r"^mcp/host/?$", McpView.as_view(), {"catalog": "host"}),
     path("", include("rooms.decisions.urls")),
     path("", include("rooms.work.urls")),
 ]

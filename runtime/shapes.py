@@ -1,6 +1,6 @@
 """Turning untrusted data into the request structs that operations take."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -19,3 +19,9 @@ def parse(data: object, shape: type[T], *, from_text: bool = False) -> T:
         return msgspec.convert(data, shape, strict=not from_text)
     except msgspec.ValidationError as error:
         raise Invalid(str(error)) from None
+
+
+def with_portable_patterns(schema: dict[str, Any]) -> dict[str, Any]:
+    """JSON Schema's `^` and `$` mean what Python's `\\A` and `\\Z` do."""
+    encoded = msgspec.json.encode(schema).replace(rb"\\A", b"^").replace(rb"\\Z", b"$")
+    return msgspec.json.decode(encoded, type=dict)

@@ -1,0 +1,1 @@
+"""GRP over MCP: the operations that REST serves, as tools."""
