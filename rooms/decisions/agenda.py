@@ -72,8 +72,8 @@ def discussed(room: Room, seq: int | None) -> str | None:
 
 
 def describe(room: Room) -> str:
-    listed = "; ".join(f'{each.seq}: "{each.question}"' for each in open_decisions(room))
-    return f"Open decisions: {listed}." if listed else "No decision is open."
+    listed = ", ".join(f'{each} ("{each.question}")' for each in open_decisions(room))
+    return f"Still open: {listed}." if listed else "No decision is open."
 
 
 def save(visit: Visit, decision: Decision, recheck_at_ms: int | None = None) -> None:

@@ -9,7 +9,7 @@ from msgspec import Meta
 from rooms import access
 from rooms.decisions import agenda, events, reads, secrecy, settling
 from rooms.decisions.standing import Standing, takes_proposals
-from rooms.decisions.wording import clip
+from rooms.decisions.wording import clip, labels
 from rooms.mechanisms import BadBallot, Choice
 from rooms.models import Ballot, Decision, Room
 from rooms.models.decisions import Marks, spell_out
@@ -49,7 +49,10 @@ def choose(visit: Visit, request: Choose) -> dict[str, Any]:
         is_quadratic = isinstance(choice, dict) and decision.mechanism == "quadratic_vote"
         visit.mandate.check_weight(sum(choice.values()) if is_quadratic else 1)
     marks = _marks(room, decision, choice)
-    content = {"choice": choice, "rationale": request.rationale}
+    content: dict[str, Any] = {
+        "choice": spell_out(marks, labels(decision)),
+        "rationale": request.rationale,
+    }
     if isinstance(marks, int):
         content["option_number"] = marks
     decision.choice_visibility = decision.visibility_in(room)
@@ -153,7 +156,7 @@ def _marks(room: Room, decision: Decision, choice: Choice) -> Marks:
 
 def _not_an_option(room: Room, decision: Decision, name: str) -> Refusal:
     shown = enumerate(decision.options[:MAX_LISTED_OPTIONS], 1)
-    listed = [f'{number}: "{clip(option, 80)}"' for number, option in shown]
+    listed = [f'#{number} "{clip(option, 80)}"' for number, option in shown]
     if unlisted := len(decision.options) - len(listed):
         listed.append(f"and {unlisted} more")
     return Refusal(

@@ -27,15 +27,16 @@ def list_decisions(visit: Visit, request: Nothing) -> dict[str, Any]:
 def outcome(visit: Visit, request: Nothing) -> dict[str, Any]:
     """Read the latest result and the room's chain of signed receipts."""
     room = visit.room
-    decisions = summaries(room)
-    receipts = _receipts(room, *(entry["seq"] for entry in decisions))
+    prefix = sealing.receipt_address(room, "")
+    stored = Record.objects.filter(address__range=(prefix, prefix + "~"))
+    receipts = {record.content["receipt_hash"]: record.content["receipt_jws"] for record in stored}
     return {
         "slug": room.slug,
         "created_at": clock.iso(room.created_at_ms),
         **headline(room, agenda.current(room)),
         "decisions": [
-            entry | {"receipt_jws": receipt.get("receipt_jws")}
-            for entry, receipt in zip(decisions, receipts, strict=True)
+            entry | {"receipt_jws": receipts.get(entry["receipt_hash"])}
+            for entry in summaries(room)
         ],
         "conclusion": conclusion(room),
         "verification": {"jwks_url": f"{settings.PUBLIC_URL}/.well-known/grp.json"},
@@ -54,7 +55,7 @@ def status(room: Room, current: Decision | None) -> str:
 def headline(room: Room, current: Decision | None) -> dict[str, Any]:
     """The current decision, as full reads and outcomes repeat it at their top."""
     decision = current or Decision(question=room.about or "")
-    payload = _receipts(room, decision.seq)[0].get("result") if decision.is_resolved else None
+    payload = _receipt(room, decision.seq).get("result") if decision.is_resolved else None
     return {
         "status": status(room, current),
         "question": decision.question,
@@ -94,7 +95,7 @@ def summary(room: Room, decision: Decision) -> dict[str, Any]:
 def conclusion(room: Room) -> dict[str, Any] | None:
     if room.concluded_at_ms is None:
         return None
-    [receipt] = _receipts(room, sealing.CONCLUSION)
+    receipt = _receipt(room, sealing.CONCLUSION)
     return {
         "concluded_at": clock.iso(room.concluded_at_ms),
         **{name: receipt.get(name) for name in ("closing_statement", *_CHAINED)},
@@ -109,8 +110,7 @@ def _resolution(decision: Decision) -> dict[str, Any]:
     }
 
 
-def _receipts(room: Room, *seqs: int | str) -> list[dict[str, Any]]:
-    """One for each number: empty if the decision is open, or its receipt has been erased."""
-    addresses = [sealing.receipt_address(room, seq) for seq in seqs]
-    found = {each.address: each.content for each in Record.objects.filter(address__in=addresses)}
-    return [found.get(address, {}) for address in addresses]
+def _receipt(room: Room, seq: int | str) -> dict[str, Any]:
+    """Empty once it has been erased."""
+    record = Record.objects.filter(address=sealing.receipt_address(room, seq)).first()
+    return record.content if record else {}

@@ -31,7 +31,11 @@ def snapshot(visit: Visit) -> dict[str, Any]:
         "decision": oldest and _decision(visit, oldest),
         **_decided(room),
         "rules": _rules(visit, oldest.decision if oldest else None),
-        "more": _more(visit, standings),
+        "more": {
+            "history": f"GET /api/rooms/{room.slug}/decisions — every decision so far",
+            "outcome": f"GET /api/rooms/{room.slug}/outcome — the result and signed receipts",
+            **_next_acts(visit, standings),
+        },
     }
     if len(standings) > 1:
         view["decisions_open"] = [_open_row(visit, standing) for standing in standings]
@@ -50,6 +54,7 @@ def delta(visit: Visit) -> dict[str, Any]:
         "state": wording.state(visit, standings),
         "decision": oldest and _decision(visit, oldest),
         "your_status": wording.your_status(visit, standings),
+        "more": _next_acts(visit, standings),
     }
     return {name: value for name, value in view.items() if value is not None}
 
@@ -209,9 +214,7 @@ def _counted(decision: Decision, standing: Standing | None) -> list[Ballot]:
 
 
 def _responses(room: Room, decision: Decision, ballots: list[Ballot]) -> dict[str, Any]:
-    labels = decision.options
-    if sum(map(len, labels)) > SHORT_TEXT:
-        labels = [f"#{number}" for number in range(1, len(labels) + 1)]
+    labels = wording.labels(decision)
     choices, abstentions = [], []
     for ballot in ballots:
         row: dict[str, Any] = {"who": ballot.seat.name, "at": clock.iso(ballot.cast_at_ms)}
@@ -268,12 +271,9 @@ def _rules(visit: Visit, decision: Decision | None) -> dict[str, Any]:
     }
 
 
-def _more(visit: Visit, standings: list[Standing]) -> dict[str, str]:
+def _next_acts(visit: Visit, standings: list[Standing]) -> dict[str, str]:
     room, base = visit.room, f"/api/rooms/{visit.room.slug}"
-    more = {
-        "history": f"GET {base}/decisions — every decision so far",
-        "outcome": f"GET {base}/outcome — the latest result and the signed receipts",
-    }
+    more = {}
     has_space = len(standings) < room.config.max_open_decisions and not room.is_concluded
     if has_space and access.has_authority(visit, visit.room.config.decision_opening_authority):
         more["ask"] = f"POST {base}/ask with {{question, options}} — open a decision"

@@ -5,9 +5,18 @@ from rooms.decisions.standing import Standing
 from rooms.models import Decision
 from rooms.visits import Visit
 
+MAX_LABEL_CHARACTERS = 1000
+
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def labels(decision: Decision) -> list[str]:
+    """Options as the running record names them, once per ballot: by number if they are long."""
+    if sum(map(len, decision.options)) <= MAX_LABEL_CHARACTERS:
+        return decision.options
+    return [f"#{number}" for number in range(1, len(decision.options) + 1)]
 
 
 def brief(visit: Visit, standings: list[Standing], current: Decision | None) -> str:

@@ -43,9 +43,9 @@ def delta(visit: Visit, common: View, since: int) -> View:
         **common,
         **decisions.delta(visit),
         "agent": guidance.for_delta(visit),
-        "more": guidance.delta_links(room),
         **({"role": "observer"} if visit.seat and visit.seat.is_observer else {}),
     }
+    view["more"] |= guidance.delta_links(room)
     scanned = []
     if since < room.event_seq:
         scanned = events.after(room, since, MAX_SCANNED_EVENTS, _room_left(view))

@@ -50,7 +50,7 @@ def test_options_keep_every_character(jury):
 def test_an_unknown_option_is_refused_with_the_slate(jury):
     refused = choose(jury().ann, "3")
     assert error_code(refused) == (400, "choice.invalid_option")
-    assert '1: "soup", 2: "pie"' in refused.json()["error"]["message"]
+    assert '#1 "soup", #2 "pie"' in refused.json()["error"]["message"]
 
 
 @pytest.mark.parametrize(
