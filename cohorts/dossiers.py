@@ -21,7 +21,7 @@ from cohorts.entries import (
 )
 from cohorts.invariants import APPROVAL_REQUIRED, Case, Member, first_failure, judge
 from cohorts.models import Change, CooperationRow, change_address, policy_address
-from provenance import authority, records
+from provenance import authority, erased, records
 from provenance.actors import Actor
 from provenance.calls import Call
 from provenance.models import Record
@@ -40,6 +40,7 @@ class Dossier:
         self.address = change_address(workspace, name)
         self._records: dict[str, Record] = {}
         self._entries: dict[str, Any] = {}
+        self._versioned: set[str] = set()
         record = self._latest(self.address)
         self.standing = msgspec.convert(record.content, Standing) if record else Standing()
         self._load(self.standing.rows)
@@ -65,9 +66,8 @@ class Dossier:
         fanout = self.entry(standing.fanout, Fanout)
         members = map(self._member, fanout.members if fanout else ())
         cited = [*standing.commits, *(ref for commit in commits for ref in commit.refs)]
-        self._latest(policy_address(self.workspace))
         return Case(
-            terms=policies.terms_at(self.workspace, self.rev),
+            terms=policies.terms_of(self._latest(policy_address(self.workspace))),
             fanout=fanout,
             exemption=self.entry(standing.exemption, Exemption),
             commits=commits,
@@ -96,17 +96,24 @@ class Dossier:
             if address in self._records and address not in written:
                 call.cite(self._records[address])
 
+    def refuse_if_erased(self, case: Case) -> None:
+        """A replay gives the answer that it gave then, or none."""
+        missing = [address for address in self.standing.rows if not self._exists(address)]
+        for address in {*self._versioned, *missing, *case.unresolved}:
+            erased.refuse_replay(address, self.rev)
+
     def _exists(self, address: str) -> bool:
         return address in self._records or address in self._entries
 
     def _member(self, name: str) -> Member | None:
-        record = records.at(f"principal:{name}", self.rev)
+        record = self._latest(f"principal:{name}")
         if record is None:
             return None
         known = record.content
         return Member(name, frozenset(known["emails"]), known["is_human"], not known["revoked"])
 
     def _latest(self, address: str) -> Record | None:
+        self._versioned.add(address)
         if record := records.at(address, self.rev):
             self._records[address] = record
         return record

@@ -10,6 +10,7 @@ from cohorts.paths import DOCS_ONLY
 from provenance import capabilities, log, records
 from provenance.actors import Actor
 from provenance.calls import Call
+from provenance.models import Record
 from runtime import clock, jobs
 from runtime.errors import Invalid
 
@@ -17,7 +18,10 @@ MAX_WARN_DAYS = 90
 
 
 def terms_at(workspace: str, rev: int) -> Terms:
-    record = records.at(policy_address(workspace), rev)
+    return terms_of(records.at(policy_address(workspace), rev))
+
+
+def terms_of(record: Record | None) -> Terms:
     return msgspec.convert(record.content, Terms) if record else Terms()
 
 

@@ -6,14 +6,14 @@ import msgspec
 
 from cohorts.entries import Mode
 from cohorts.ranges import Email, Paths, Range, Sha
-from provenance.rows import Name
+from provenance.lineage import Address
+from provenance.rows import MAX_REFS, Name
 
-Address = Annotated[str, msgspec.Meta(min_length=1, max_length=600)]
 Reason = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
 MemberName = Annotated[str, msgspec.Meta(max_length=100)]
 
 
-class ChangeKey(msgspec.Struct):
+class ChangeKey(msgspec.Struct, forbid_unknown_fields=True):
     workspace: Name
     change: Annotated[str, msgspec.Meta(min_length=1, max_length=256)]
 
@@ -28,7 +28,7 @@ class RecordCommit(ChangeKey):
     sha: Sha
     author_email: Email
     paths: Paths
-    refs: Annotated[list[Address], msgspec.Meta(max_length=100)] = []
+    refs: Annotated[list[Address], msgspec.Meta(max_length=MAX_REFS)] = []
 
 
 class Exempt(ChangeKey):

@@ -2,6 +2,7 @@
 
 from django.contrib import admin
 
+from coordination.admin import cohorts  # noqa: F401
 from coordination.admin.login import ThrottledLoginForm
 
 admin.site.login_form = ThrottledLoginForm
