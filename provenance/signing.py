@@ -68,6 +68,10 @@ class Signer:
         signature = self.sign(canonical.dumps({**document, "signature": ""}))
         return {**document, "signature": to_text(signature)}
 
+    def compact_jws(self, header: Mapping[str, Any], claims: Mapping[str, Any]) -> str:
+        signed = ".".join(encode_base64url(canonical.dumps(part)) for part in (header, claims))
+        return f"{signed}.{encode_base64url(self.sign(signed.encode()))}"
+
 
 def verify(public_key: bytes, message: bytes, signature: bytes) -> bool:
     if len(public_key) != KEY_BYTES or len(signature) != SIGNATURE_BYTES:

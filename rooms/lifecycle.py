@@ -151,8 +151,8 @@ def _authorise(call: Call, caller: Caller) -> Mandate | None:
 
 
 def _new_room(request: CreateRoom, now_ms: int) -> Room:
-    if request.question is None and (request.options or request.context):
-        raise Invalid("options and context belong to a question; send one, or use about.")
+    if not request.asks and (request.options or request.context):
+        raise Invalid("options and context need a question that opens with the room.")
     defaults = RoomConfig(
         type="ephemeral" if request.asks else "persistent",
         visibility="private" if request.password else "unlisted",

@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from rooms import conversation, feed, invites, lifecycle, seats
+from rooms import conversation, feed, invites, lifecycle, page, seats
 from rooms.mcp.views import McpView
 from rooms.presence import signals
 from rooms.reads import read
@@ -26,6 +26,7 @@ urlpatterns = [
     path("api/rooms/<slug:slug>/events/stream", EventStreamView.as_view()),
     route("/webhooks", get=subscriptions.list_own, post=subscriptions.register),
     route("/webhooks/<webhook_id>", delete=subscriptions.unregister),
+    path("r/<slug:slug>", page.room_page),
     path(".well-known/grp.json", DiscoveryView.as_view()),
     re_path(r"^mcp/?$", McpView.as_view(), {"catalog": "participant"}),
     re_path(r"^mcp/host/?$", McpView.as_view(), {"catalog": "host"}),

@@ -103,8 +103,9 @@ class Visit:
             "decision_id": decision_id,
             "data": data,
         }
-        if self.mandate:
-            evidence["mandate"] = self.mandate
+        if mandate := self.mandate:
+            # Not its scope, which may name other rooms.
+            evidence["mandate"] = {"iss": mandate.iss, "sub": mandate.sub, "jti": mandate.jti}
         address = room.event_address(seq)
         size = self.call.put(address, {"event": event, **evidence}, refs)
         seat_id = self.seat.id if self.seat else ""

@@ -10,9 +10,7 @@ TYPE = "grp-receipt+jwt"
 
 
 def sign(claims: Mapping[str, Any], signer: signing.Signer) -> str:
-    header = {"alg": "EdDSA", "typ": TYPE, "kid": signer.key_id}
-    signed = ".".join(signing.encode_base64url(canonical.dumps(part)) for part in (header, claims))
-    return f"{signed}.{signing.encode_base64url(signer.sign(signed.encode()))}"
+    return signer.compact_jws({"alg": "EdDSA", "typ": TYPE, "kid": signer.key_id}, claims)
 
 
 def receipt_hash(receipt: str) -> str:

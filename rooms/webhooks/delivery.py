@@ -36,7 +36,7 @@ class Batch:
     error: str = ""
 
 
-@jobs.every(0.5, "webhooks")
+@jobs.every(1, "webhooks")
 def deliver_due() -> None:
     now_ms = clock.now_ms()
     due = Webhook.objects.filter(

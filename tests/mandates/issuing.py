@@ -1,9 +1,8 @@
 import time
 import uuid
 
-from provenance.signing import Signer, encode_base64url
+from provenance.signing import Signer
 from rooms.mandates import didkey
-from runtime import canonical
 
 ACTIONS = ["choose", "discuss", "propose", "ask", "start_choosing", "close", "react"]
 
@@ -12,7 +11,7 @@ def mandate(signer=None, *, header=(), grp=(), **claims):
     """A mandate for every room, issued by the signer's `did:key` unless `iss` says otherwise."""
     signer = signer or Signer.generate()
     did, now = didkey.encode(signer.public_key), int(time.time())
-    parts = [
+    return signer.compact_jws(
         {"alg": "EdDSA", "typ": "grp-mandate+jwt", "kid": did, **dict(header)},
         {
             "iss": did,
@@ -23,6 +22,4 @@ def mandate(signer=None, *, header=(), grp=(), **claims):
             "grp": {"rooms": ["*"], "actions": ACTIONS, "weight_cap": 1, **dict(grp)},
             **claims,
         },
-    ]
-    signed = ".".join(encode_base64url(canonical.dumps(part)) for part in parts)
-    return f"{signed}.{encode_base64url(signer.sign(signed.encode()))}"
+    )
