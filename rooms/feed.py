@@ -89,7 +89,8 @@ def transcript(call: Call, request: Transcript) -> dict[str, Any]:
         call.require(capability)
     index = room.events.filter(seq__gt=request.since_seq).order_by("seq")
     rows = index.values_list("address", "size")[: min(request.limit, MAX_PAGE_EVENTS)]
-    addresses, total = [], 0
+    addresses: list[str] = []
+    total = 0
     for address, size in rows:
         if (total := total + size) > events.MAX_PAGE_BYTES and addresses:
             break

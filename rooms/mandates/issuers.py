@@ -52,7 +52,7 @@ class _Fetched:
 
 def add(call: Call, url: str) -> dict[str, Any]:
     """Trust an issuer: its mandates may join rooms, act in them and create them."""
-    url = shapes.parse(trust.issuer_name(url.strip()), Identifier)  # type: ignore[arg-type]
+    url = shapes.parse(trust.issuer_name(url.strip()), Identifier)
     outbound.check(url)
     if not re.fullmatch(r"https://[^?#\s]+", url):
         raise Invalid("An issuer is an https:// URL without a query or fragment.")
@@ -77,7 +77,7 @@ def revoke(call: Call, issuer: str, jti: str) -> dict[str, Any]:
     issuer = trust.issuer_name(issuer.strip())
     if not (didkey.decode(issuer) or MandateIssuer.objects.filter(url=escape_nul(issuer)).exists()):
         raise NotFound("issuer.not_found", f"{issuer} is neither a did:key nor a listed issuer.")
-    jti = shapes.parse(jti, Identifier)  # type: ignore[arg-type]
+    jti = shapes.parse(jti, Identifier)
     MandateRevocation.objects.get_or_create(issuer=issuer, jti=jti)
     return _record(call, f"issuer:{issuer}/revocation#{jti}", {"issuer": issuer, "jti": jti})
 
