@@ -136,11 +136,18 @@ def seated(visit: Visit) -> None:
         raise Unauthenticated("auth.required", "Send your participant token as a bearer token.")
 
 
+def credentialed(visit: Visit) -> None:
+    """As `seated`, where GRP answers a missing credential with 400 and keeps 401 for a bad one."""
+    if not (visit.caller.token or visit.caller.mandate):
+        raise Refusal("auth.required", "Send your participant token as a bearer token.")
+    seated(visit)
+
+
 def token_holder(visit: Visit) -> None:
     """A seat that shows its participant token, and no mandate beside it."""
-    if visit.caller.mandate or not visit.caller.token:
+    if visit.caller.mandate:
         raise Refusal("input.invalid", "Send your participant token, and no X-Mandate.")
-    seated(visit)
+    credentialed(visit)
 
 
 def participant(visit: Visit) -> None:

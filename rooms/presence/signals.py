@@ -64,8 +64,9 @@ def _token_participant(visit: Visit) -> None:
     access.participant(visit)
 
 
-def _stopper(visit: Visit) -> None:
-    """As `access.may("react")`, but a room's conclusion does not keep a signal from stopping."""
+def _signaller(visit: Visit) -> None:
+    """Conclusion is left to each operation, since it does not keep a signal from stopping."""
+    access.credentialed(visit)
     access.not_observer(visit)
     access.authorise(visit, "react")
 
@@ -77,18 +78,20 @@ def compose(visit: Visit, request: Compose) -> dict[str, Any]:
     return {"composing": board.as_composing(signal)}
 
 
-@operation("rooms.signal_start", access.may("react"))
+@operation("rooms.signal_start", _signaller)
 def start(visit: Visit, request: StartSignal) -> dict[str, Any]:
     """Start a working signal, replacing your own of the same scope and kind."""
+    visit.refuse_if_concluded()
     scope, lease_token = request.scope, tokens.new("csl")
     slot = {"scope_kind": scope.kind, "scope_id": _scope_id(visit, scope), "kind": request.kind}
     signal = _occupy(visit, slot, request.ttl_seconds, request.summary, tokens.digest(lease_token))
     return {"working_signal": board.as_working_signal(signal), "lease_token": lease_token}
 
 
-@operation("rooms.signal_renew", access.may("react"))
+@operation("rooms.signal_renew", _signaller)
 def renew(visit: Visit, request: RenewSignal) -> dict[str, Any]:
     """Give your live working signal a new expiry."""
+    visit.refuse_if_concluded()
     signal = _leased(visit, request)
     signal.expires_at_ms = visit.now_ms + request.ttl_seconds * 1000
     signal.save(update_fields=["expires_at_ms"])
@@ -96,7 +99,7 @@ def renew(visit: Visit, request: RenewSignal) -> dict[str, Any]:
     return {"working_signal": board.as_working_signal(signal)}
 
 
-@operation("rooms.signal_stop", _stopper)
+@operation("rooms.signal_stop", _signaller)
 def stop(visit: Visit, request: StopSignal) -> dict[str, Any]:
     """Stop your live working signal, even in a room that has concluded."""
     signal = _leased(visit, request)

@@ -68,7 +68,7 @@ def waiter(caller: Caller, slug: str, request: Wait) -> Callable[[], Reply | Sle
     return lambda: _check.run(resumed if watch.has_begun else caller, slug, watch).result
 
 
-@operation("rooms.wait", access.seated, writes=False)
+@operation("rooms.wait", access.credentialed, writes=False)
 def _check(visit: Visit, request: Watch) -> Reply | Sleep:
     if not request.has_begun:
         request.has_begun, request.began_at_event = True, visit.room.event_seq

@@ -12,7 +12,8 @@ LEASE = {"lease_token": "unknown"}
 
 OK = 200
 BAD_FORM = (400, "input.invalid")
-NEEDED = (401, "auth.required")
+MISSING = (400, "auth.required")
+SEATLESS = (401, "auth.required")
 UNKNOWN = (401, "auth.invalid_token")
 JOIN = (403, "room.join_required")
 DENIED = (403, "authority.denied")
@@ -28,12 +29,12 @@ MATRIX = {
     "observer's mandate": (OK, OK, BAD_FORM, BAD_FORM, DENIED),
     "mandate beside a token": (OK, OK, BAD_FORM, BAD_FORM, OK),
     "stranger's mandate": (JOIN, JOIN, BAD_FORM, BAD_FORM, JOIN),
-    "password": (OK, NEEDED, BAD_FORM, BAD_FORM, NEEDED),
-    "pending invite": (OK, NEEDED, NEEDED, NEEDED, NEEDED),
-    "seatless principal": (JOIN, NEEDED, NEEDED, NEEDED, NEEDED),
+    "password": (OK, MISSING, MISSING, MISSING, MISSING),
+    "pending invite": (OK, SEATLESS, SEATLESS, SEATLESS, SEATLESS),
+    "seatless principal": (JOIN, SEATLESS, SEATLESS, SEATLESS, SEATLESS),
     "another room's token": (UNKNOWN,) * 5,
     "made-up token": (UNKNOWN,) * 5,
-    "nobody": (JOIN, NEEDED, BAD_FORM, BAD_FORM, NEEDED),
+    "nobody": (JOIN, MISSING, MISSING, MISSING, MISSING),
 }
 
 
@@ -115,7 +116,7 @@ def test_only_a_public_room_is_read_anonymously_and_none_is_watched(
 ):
     url = f"/api/rooms/{make_room(visibility=visibility).slug}"
     assert outcome(http.get(url)) == read
-    assert outcome(http.get(f"{url}/next-action?wait=0")) == NEEDED
+    assert outcome(http.get(f"{url}/next-action?wait=0")) == MISSING
 
 
 def test_credentials_in_a_query_or_body_count_for_nothing(http, private):
@@ -125,9 +126,9 @@ def test_credentials_in_a_query_or_body_count_for_nothing(http, private):
     request = {"operation": "request", "request_id": new_request_id()}
 
     assert outcome(http.get(url, params=smuggled)) == JOIN
-    assert outcome(http.get(f"{url}/next-action", params=smuggled)) == NEEDED
-    assert outcome(http.post(f"{url}/turns", params=smuggled, json=request | smuggled)) == BAD_FORM
-    assert outcome(http.post(f"{url}/discuss", json={"body": "x"} | smuggled)) == NEEDED
+    assert outcome(http.get(f"{url}/next-action", params=smuggled)) == MISSING
+    assert outcome(http.post(f"{url}/turns", params=smuggled, json=request | smuggled)) == MISSING
+    assert outcome(http.post(f"{url}/discuss", json={"body": "x"} | smuggled)) == SEATLESS
     assert fate(private.creator, request["request_id"]) == "missing"
 
 
