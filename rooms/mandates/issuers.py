@@ -12,13 +12,15 @@ from typing import Any
 
 import httpx
 import msgspec
+from django.db import transaction
 
 from provenance import signing
 from provenance.calls import Call
 from rooms.mandates import didkey, trust
 from rooms.mandates.claims import Identifier
-from rooms.models import MandateIssuer, MandateRevocation
-from runtime import clock, db, jobs, outbound, shapes
+from rooms.models import MandateIssuer, MandateRevocation, Seat
+from rooms.visits import seat_topic
+from runtime import clock, db, jobs, outbound, shapes, wakeups
 from runtime.errors import Conflict, Invalid, NotFound
 from runtime.fields import escape_nul
 
@@ -79,6 +81,7 @@ def revoke(call: Call, issuer: str, jti: str) -> dict[str, Any]:
         raise NotFound("issuer.not_found", f"{issuer} is neither a did:key nor a listed issuer.")
     jti = shapes.parse(jti, Identifier)
     MandateRevocation.objects.get_or_create(issuer=issuer, jti=jti)
+    call.after_commit.append(lambda: _wake_seats_of(issuer))
     return _record(call, f"issuer:{issuer}/revocation#{jti}", {"issuer": issuer, "jti": jti})
 
 
@@ -145,7 +148,7 @@ def _keep(issuer: MandateIssuer, outcome: _Fetched | str, now_ms: int) -> None:
                 keys[key.kid] = signing.decode_base64(key.x)
     known = MandateRevocation.objects.filter(issuer=issuer.url).values_list("jti", flat=True)
     revoked = {entry.jti for entry in outcome.document.revocations if len(entry.jti) <= 255}
-    MandateRevocation.objects.bulk_create(
+    added = MandateRevocation.objects.bulk_create(
         [MandateRevocation(issuer=issuer.url, jti=jti) for jti in revoked - set(known)],
         ignore_conflicts=True,
     )
@@ -155,6 +158,14 @@ def _keep(issuer: MandateIssuer, outcome: _Fetched | str, now_ms: int) -> None:
         next_fetch_at_ms=now_ms + 1000 * outcome.max_age_seconds,
         last_error="",
     )
+    if added:
+        transaction.on_commit(lambda: _wake_seats_of(issuer.url))
+
+
+def _wake_seats_of(issuer: str) -> None:
+    """A parked wait checks its mandate again when woken, and so ends if that was revoked."""
+    seat_ids = Seat.objects.filter(mandate_issuer=issuer).values_list("id", flat=True)
+    wakeups.wake([seat_topic(seat_id) for seat_id in seat_ids])
 
 
 def _record(call: Call, address: str, content: dict[str, Any] | None) -> dict[str, Any]:

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from runtime import wakeups
+from runtime import background, wakeups
 from tests.servers import eventually
 
 
@@ -34,7 +34,6 @@ def park(server, monkeypatch):
 
     yield start
     monkeypatch.undo()
-    wakeups._hub.closing = True
-    wakeups.background.loop().call_soon_threadsafe(wakeups._hub.wake_all)
+    background.loop().call_soon_threadsafe(wakeups.close)
     threads.shutdown()
-    wakeups._hub.closing = False
+    background.loop().call_soon_threadsafe(setattr, wakeups._hub, "closing", False)

@@ -4,11 +4,14 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from provenance import log
+from provenance.signing import Signer
 from rooms import conversation, reaper
+from rooms.mandates import didkey, issuers
 from rooms.visits import Caller
 from rooms.waits import wait
 from runtime import wakeups
-from tests.cast import bearer, error_code, ok
+from tests.cast import OPERATOR, bearer, error_code, ok
 from tests.contract.steps import (
     ask,
     conclude,
@@ -21,6 +24,7 @@ from tests.contract.steps import (
     use_lease,
     woken,
 )
+from tests.mandates.issuing import mandate
 from tests.servers import eventually
 
 
@@ -70,6 +74,7 @@ def test_a_post_wakes_every_watcher_observers_included(room, pair, park):
 
 
 def test_no_wake_is_lost_between_the_check_and_the_park(pair, park, monkeypatch):
+    """`park` is here to switch off the sweep, which would hide a lost wake."""
     ada, ben = pair
     attempt, posted = wakeups.attempt, []
 
@@ -266,6 +271,15 @@ def test_revoking_a_principal_ends_its_seats_wait(room, alice, park):
     revoke("alice")
     reaper.reap()
     assert error_code(parked.result(15)) == (401, "auth.invalid_token")
+
+
+def test_revoking_a_mandate_ends_its_wait(room, park, settings):
+    settings.OPEN_ROOMS, signer = True, Signer.generate()
+    headers = {"X-Mandate": mandate(signer, jti="leaked")}
+    parked = park(room.join("Agent", headers), headers)
+    did = didkey.encode(signer.public_key)
+    log.perform(OPERATOR, "mandates.revoke", lambda call: issuers.revoke(call, did, "leaked"))
+    assert error_code(parked.result(15)) == (401, "mandate.revoked")
 
 
 def test_recovering_a_seat_elsewhere_ends_the_old_tokens_wait(room, park):
