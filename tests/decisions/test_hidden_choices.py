@@ -40,6 +40,7 @@ def doors(http, alice, settings):
             "events": reader.get("/events").text,
             "stream": streamed(http, reader),
             "webhook": b"".join(request.body for request in hook.requests).decode(),
+            "transcript": json.dumps(alice.do("rooms.events", slug=reader.slug)),
             "reply": json.dumps(reply.get("settling"), separators=",:"),
             # Lineage, replay and citations all ask this one question of the log.
             "log": "".join(
@@ -56,7 +57,8 @@ def doors(http, alice, settings):
 def test_a_live_choice_shows_at_every_door(jury, doors):
     seated = jury(visibility="public", early_close=True)
     assert doors(seated) == {
-        *("snapshot", "delta", "full", "events", "stream", "webhook", "reply", "log")
+        *("snapshot", "delta", "full", "reply"),
+        *("events", "stream", "webhook", "transcript", "log"),
     }
 
 
