@@ -9,5 +9,6 @@ class CoordinationConfig(AppConfig):
         from coordination import heartbeats, roles  # noqa: F401
         from coordination.a2a import deliveries  # noqa: F401
         from coordination.a2a.gateway import dispatch  # noqa: F401
+        from coordination.oversight import indexing, stops  # noqa: F401
 
         post_migrate.connect(roles.create_groups, sender=self)

@@ -111,6 +111,7 @@ UNFOLD = {
         }
     },
     "SIDEBAR": {"navigation": "coordination.admin.site.navigation"},
+    "DASHBOARD_CALLBACK": "coordination.admin.dashboard.build",
     "GLOBAL_CALLBACK": "coordination.admin.site.every_page",
 }
 AUTH_PASSWORD_VALIDATORS = [

@@ -31,6 +31,11 @@ def new_token() -> str:
 
 
 def add(call: Call, new: NewPrincipal, token: str) -> dict[str, Any]:
+    return save(call, unsaved(call, new, token))
+
+
+def unsaved(call: Call, new: NewPrincipal, token: str) -> Principal:
+    """A newcomer under a name that is free, to complete and pass to `save`."""
     if not re.fullmatch(capabilities.NAME, new.name):
         raise Invalid(
             f"{new.name!r} is not a principal's name: use up to 64 lower-case letters, digits "
@@ -39,7 +44,7 @@ def add(call: Call, new: NewPrincipal, token: str) -> dict[str, Any]:
     call.revision()
     if Principal.objects.filter(name=new.name).exists():
         raise Conflict("principal.exists", f"The name {new.name} is taken; names are never reused.")
-    principal = Principal(
+    return Principal(
         name=new.name,
         is_human=new.is_human,
         token_hash=tokens.digest(token),
@@ -48,7 +53,6 @@ def add(call: Call, new: NewPrincipal, token: str) -> dict[str, Any]:
         grants=[*_first_grants(new.name), *new.grants],
         created_at_ms=call.now_ms,
     )
-    return save(call, principal)
 
 
 def grant(call: Call, name: str, capability: str) -> dict[str, Any]:

@@ -2,7 +2,21 @@
 
 from django.contrib import admin
 
-from coordination.admin import cohorts  # noqa: F401
+from coordination.admin import (  # noqa: F401 (each registers its pages)
+    cohorts,
+    connections,
+    incidents,
+    integrity,
+    manifests,
+    principals,
+    records,
+    retention,
+    rooms,
+    stops,
+    systems,
+    users,
+)
 from coordination.admin.login import ThrottledLoginForm
 
 admin.site.login_form = ThrottledLoginForm
+admin.site.index_template = "console/dashboard.html"

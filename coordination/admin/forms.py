@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from django import forms
 from django.contrib import admin
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -15,6 +16,8 @@ from coordination.oversight.periods import Period
 from provenance import log
 from provenance.actors import Actor
 from provenance.calls import Call
+from provenance.models import Manifest, Principal
+from provenance.selection import Selection
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -68,6 +71,7 @@ class Day(forms.DateField):
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
     # 01/02/2027 means one day in Dublin and another in Boston.
     input_formats = ["%Y-%m-%d"]
+    default_validators = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
 
 
 class PeriodFields(forms.Form):
@@ -83,6 +87,40 @@ class PeriodFields(forms.Form):
     @property
     def period(self) -> Period:
         return Period(self.cleaned_data["since"], self.cleaned_data["until"])
+
+
+class SelectionFields(PeriodFields):
+    """A part of the log, for a hold or an export. A mistyped name must not select nothing."""
+
+    room = optional("Room", "Its slug")
+    workspace = optional("Workspace")
+    principals = Lines("Principals", "Only calls by these, one name to a line.")
+
+    def clean_room(self) -> str:
+        return self._known("room")
+
+    def clean_workspace(self) -> str:
+        return self._known("workspace")
+
+    def clean_principals(self) -> list[str]:
+        names: list[str] = self.cleaned_data["principals"]
+        for name in names:
+            acted = Manifest.objects.filter(acting_agent=name).exists()
+            if not acted and not Principal.objects.filter(name=name).exists():
+                raise forms.ValidationError(f"There is no principal named {name}.")
+        return names
+
+    @property
+    def selection(self) -> Selection:
+        period, typed = self.period, self.cleaned_data
+        narrowed = (typed["room"] or None, typed["workspace"] or None, typed["principals"])
+        return Selection(period.since_ms, period.until_ms, *narrowed)
+
+    def _known(self, kind: str) -> str:
+        name: str = self.cleaned_data[kind]
+        if name and not Manifest.objects.filter(scope=f"{kind}/{name}").exists():
+            raise forms.ValidationError(f"The log holds nothing of a {kind} named {name}.")
+        return name
 
 
 class Filters(forms.Form):
@@ -116,12 +154,18 @@ class Action(forms.Form, Generic[T]):
     icon: ClassVar[str] = ""
     style: ClassVar[str] = ""
     explanation: ClassVar[str] = ""
+    # False where the page links to the form itself, beside the thing that it concerns.
+    has_button: ClassVar[bool] = True
 
     def __init__(self, request: HttpRequest, target: T) -> None:
         self.request, self.target = request, target
         self.actor = Actor.user(request.user.get_username())
         posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         super().__init__(*posted, initial=request.GET.dict() | self.starting_values())
+
+    @classmethod
+    def is_permitted(cls, request: HttpRequest) -> bool:
+        return request.user.has_perm(cls.permission)
 
     @classmethod
     def is_offered(cls, target: T) -> bool:
@@ -134,6 +178,11 @@ class Action(forms.Form, Generic[T]):
     def run(self) -> str | HttpResponseBase:
         """Return a sentence for the page that the user came from, or a response of your own."""
         raise NotImplementedError
+
+    def reveal(self, secrets: dict[str, str], usage: str, back: str) -> TemplateResponse:
+        """Show credentials in the answer to the POST itself: a message would be stored."""
+        context = {"title": self.label, "secrets": secrets, "usage": usage, "back": back}
+        return render(self.request, "secret", **context)
 
     def perform(self, name: str, operation: Callable[[Call], R]) -> R:
         """Commit an operation as this user: one delta, signed."""

@@ -11,6 +11,7 @@ from django.db.models import Model
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path, reverse
+from django.utils.http import content_disposition_header
 from django.utils.text import capfirst
 
 from coordination import roles
@@ -48,6 +49,14 @@ def url_of(target: Model | type[Model], page: str = "") -> str:
     if isinstance(target, Model):
         return reverse(f"{name}_{page or 'change'}", args=[target.pk])
     return reverse(f"{name}_{page or 'changelist'}")
+
+
+def exact_bytes(body: bytes | memoryview | None, name: str) -> HttpResponse:
+    if body is None:
+        raise Http404
+    disposition = content_disposition_header(as_attachment=True, filename=name)
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(bytes(body), content_type="application/json", headers=headers)
 
 
 class Section(_ModelAdmin, Generic[M]):
@@ -169,7 +178,7 @@ class Section(_ModelAdmin, Generic[M]):
     def _act(
         self, action: type[Action[Any]], request: HttpRequest, pk: int | None = None
     ) -> HttpResponseBase:
-        if not request.user.has_perm(action.permission):
+        if not action.is_permitted(request):
             raise PermissionDenied
         row = None if pk is None else self.find(request, pk)
         back = url_of(row if row and self.has_detail else self.model)
@@ -214,7 +223,7 @@ def _buttons(
     return [
         Button(action.label, action.icon, action.style, url_of(owner, action.slug))
         for action in actions
-        if request.user.has_perm(action.permission) and action.is_offered(target)
+        if action.has_button and action.is_permitted(request) and action.is_offered(target)
     ]
 
 

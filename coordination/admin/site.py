@@ -31,7 +31,7 @@ MENU = {
         ("Stops", "front_hand", "provenance.Stop", ""),
         ("Principals", "badge", "provenance.Principal", ""),
         ("Gateway agents", "hub", "coordination.GatewayAgent", ""),
-        ("Mandate issuers", "approval", "rooms.Issuer", ""),
+        ("Mandate issuers", "approval", "rooms.MandateIssuer", ""),
         ("Cohort policies", "policy", "cohorts.Policy", ""),
         ("Users", "group", "auth.User", ""),
     ),

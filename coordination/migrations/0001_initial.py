@@ -9,6 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('provenance', '0001_initial'),
         ('rooms', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -81,7 +82,7 @@ class Migration(migrations.Migration):
                 ('reason', runtime.fields.AnyTextField()),
                 ('by', models.CharField(max_length=200)),
                 ('at_ms', models.BigIntegerField()),
-                ('rev', models.BigIntegerField(db_index=True)),
+                ('rev', models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -91,6 +92,23 @@ class Migration(migrations.Migration):
                 ('key', models.CharField(db_index=True, max_length=64)),
                 ('at_ms', models.BigIntegerField(db_index=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name='DailyCount',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.DateField()),
+                ('acting_agent', runtime.fields.AnyTextField()),
+                ('scope', runtime.fields.AnyTextField()),
+                ('outcome', models.CharField(max_length=64)),
+                ('is_write', models.BooleanField()),
+                ('origin', models.CharField(max_length=8)),
+                ('calls', models.BigIntegerField()),
+            ],
+            options={
+                'indexes': [models.Index(fields=['scope', 'day'], name='daily_count_by_scope')],
+                'constraints': [models.UniqueConstraint(fields=('acting_agent', 'day', 'scope', 'outcome', 'is_write', 'origin'), name='daily_count_key')],
+            },
         ),
         migrations.CreateModel(
             name='Incident',
@@ -103,7 +121,7 @@ class Migration(migrations.Migration):
                 ('report_by', models.DateField(null=True)),
                 ('reported_on', models.DateField(null=True)),
                 ('closed_at_ms', models.BigIntegerField(null=True)),
-                ('hold_id', models.BigIntegerField(null=True)),
+                ('hold', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, to='provenance.hold')),
                 ('system', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='incidents', to='coordination.aisystem')),
             ],
         ),
@@ -124,23 +142,6 @@ class Migration(migrations.Migration):
             options={
                 'indexes': [models.Index(condition=models.Q(('delivered__lt', models.F('wanted'))), fields=['not_before_ms'], name='push_due')],
                 'constraints': [models.UniqueConstraint(fields=('task_id', 'key'), name='push_target_key')],
-            },
-        ),
-        migrations.CreateModel(
-            name='Tally',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('day', models.DateField()),
-                ('acting_agent', runtime.fields.AnyTextField()),
-                ('scope', runtime.fields.AnyTextField()),
-                ('outcome', models.CharField(max_length=64)),
-                ('is_write', models.BooleanField()),
-                ('origin', models.CharField(max_length=8)),
-                ('calls', models.BigIntegerField()),
-            ],
-            options={
-                'indexes': [models.Index(fields=['scope', 'day'], name='tally_by_scope')],
-                'constraints': [models.UniqueConstraint(fields=('acting_agent', 'day', 'scope', 'outcome', 'is_write', 'origin'), name='tally_key')],
             },
         ),
         migrations.CreateModel(

@@ -1,11 +1,12 @@
 from coordination.models.a2a import GatewayAgent, PushTarget, Relay, TaskEntry
 from coordination.models.heartbeats import Heartbeat
-from coordination.models.indexes import Fingerprint, IndexCursor, Tally
+from coordination.models.indexes import DailyCount, Fingerprint, IndexCursor
 from coordination.models.logins import LoginAttempt
 from coordination.models.oversight import AISystem, Incident, Intervention, Overseer
 
 __all__ = [
     "AISystem",
+    "DailyCount",
     "Fingerprint",
     "GatewayAgent",
     "Heartbeat",
@@ -16,6 +17,5 @@ __all__ = [
     "Overseer",
     "PushTarget",
     "Relay",
-    "Tally",
     "TaskEntry",
 ]

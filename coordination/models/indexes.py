@@ -14,7 +14,7 @@ class IndexCursor(models.Model):
         return f"{self.leaves} leaves indexed"
 
 
-class Tally(models.Model):
+class DailyCount(models.Model):
     """How many manifests of one kind a day holds."""
 
     # In place of an agent and a scope: the sum over all of them.
@@ -32,10 +32,10 @@ class Tally(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["acting_agent", "day", "scope", "outcome", "is_write", "origin"],
-                name="tally_key",
+                name="daily_count_key",
             )
         ]
-        indexes = [models.Index(fields=["scope", "day"], name="tally_by_scope")]
+        indexes = [models.Index(fields=["scope", "day"], name="daily_count_by_scope")]
 
     def __str__(self) -> str:
         return f"{self.day} {self.acting_agent}: {self.calls}"

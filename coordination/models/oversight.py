@@ -77,6 +77,7 @@ class Intervention(models.Model):
         RESUME = "resume", "Resumed"
         REVOKE_TURN = "revoke_turn", "Turn revoked"
 
+    PREFIX = "intervention:"
     EVERY_SCOPE = "*"
 
     kind = models.CharField(max_length=16, choices=Kind)
@@ -86,10 +87,14 @@ class Intervention(models.Model):
     reason = AnyTextField()
     by = models.CharField(max_length=200)
     at_ms = models.BigIntegerField()
-    rev = models.BigIntegerField(db_index=True)
+    rev = models.BigIntegerField()
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.subject}"
+
+    @property
+    def address(self) -> str:
+        return f"{self.PREFIX}{self.pk}"
 
     @property
     def manifest_id(self) -> str:
@@ -114,7 +119,7 @@ class Incident(models.Model):
     report_by = models.DateField(null=True)
     reported_on = models.DateField(null=True)
     closed_at_ms = models.BigIntegerField(null=True)
-    hold_id = models.BigIntegerField(null=True)
+    hold = models.OneToOneField("provenance.Hold", models.PROTECT)
 
     def __str__(self) -> str:
         return self.title

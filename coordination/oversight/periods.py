@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Self
 
 from django.db.models import Q
 
+from provenance.selection import Selection
 from runtime import clock
 
 DAY_MS = 86_400_000
@@ -29,6 +31,12 @@ class Period:
 
     since: date | None = None
     until: date | None = None
+
+    @classmethod
+    def around(cls, selection: Selection) -> Self:
+        """The whole days that a selection touches."""
+        since, until = selection.since_ms, selection.until_ms
+        return cls(day_of(since) if since else None, day_of(until - 1) if until else None)
 
     @property
     def since_ms(self) -> int | None:

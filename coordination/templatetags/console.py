@@ -1,5 +1,6 @@
 """Filters for the admin's templates. None of them marks anything from the log as safe."""
 
+from datetime import date
 from urllib.parse import urlencode
 
 from django import template
@@ -7,7 +8,12 @@ from django.db.models import Model
 from django.urls import reverse
 from django.utils.html import format_html
 
+from coordination.admin import trails
+from coordination.admin.display import wording
 from coordination.admin.sections import url_of
+from coordination.oversight import periods
+from coordination.oversight.report import Status
+from provenance.models import Manifest
 from runtime import clock
 
 register = template.Library()
@@ -54,11 +60,33 @@ def page(row: Model, action: str = "") -> str:
     return url_of(row, action)
 
 
-@register.simple_tag
-def record_url(address: str, rev: int | None = None) -> str:
-    """An address as it stood at a revision, or as it stands now."""
-    query = {"address": address, "rev": "" if rev is None else rev}
-    return f"{reverse('admin:provenance_record_at')}?{urlencode(query)}"
+@register.filter
+def did(manifest: Manifest) -> str:
+    """The verb of the sentence that a manifest's page opens with."""
+    return wording.did(manifest.operation, refused=manifest.outcome != Manifest.OK)
+
+
+@register.filter
+def who(acting_agent: str) -> str:
+    return wording.who(acting_agent)
+
+
+@register.filter
+def where(scope: str) -> str:
+    return wording.where(scope)
+
+
+@register.filter
+def is_past(day: date) -> bool:
+    return day < periods.today()
+
+
+@register.filter
+def tone(status: Status) -> str:
+    return {Status.RECORDED: "good", Status.DECLARED: "info", Status.MISSING: "bad"}.get(status, "")
+
+
+register.simple_tag(trails.record_url)
 
 
 @register.simple_tag

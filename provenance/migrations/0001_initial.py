@@ -145,7 +145,7 @@ class Migration(migrations.Migration):
                 ('body', models.BinaryField(null=True)),
             ],
             options={
-                'indexes': [models.Index(fields=['manifest_id'], name='manifest_by_id'), models.Index(fields=['rev'], name='manifest_by_rev'), models.Index(fields=['issued_at_ms'], name='manifest_by_time'), models.Index(fields=['result_sha'], name='manifest_by_result'), models.Index(fields=['acting_agent', 'id'], name='manifest_by_agent'), models.Index(fields=['scope', 'id'], name='manifest_by_scope'), models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['id'], name='manifest_refusals')],
+                'indexes': [models.Index(fields=['manifest_id'], name='manifest_by_id'), models.Index(fields=['rev'], name='manifest_by_rev'), models.Index(fields=['issued_at_ms'], name='manifest_by_time'), models.Index(fields=['result_sha'], name='manifest_by_result'), models.Index(fields=['acting_agent', 'id'], name='manifest_by_agent'), models.Index(fields=['scope', 'id'], name='manifest_by_scope'), models.Index(condition=models.Q(('invariants', ''), _negated=True), fields=['id'], name='manifest_cohorts'), models.Index(condition=models.Q(('outcome', 'ok'), _negated=True), fields=['id'], name='manifest_refusals')],
             },
         ),
         migrations.CreateModel(

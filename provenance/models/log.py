@@ -112,6 +112,9 @@ class Manifest(models.Model):
             models.Index(fields=["acting_agent", "id"], name="manifest_by_agent"),
             models.Index(fields=["scope", "id"], name="manifest_by_scope"),
             models.Index(
+                fields=["id"], condition=~models.Q(invariants=""), name="manifest_cohorts"
+            ),
+            models.Index(
                 fields=["id"], condition=~models.Q(outcome="ok"), name="manifest_refusals"
             ),
         ]

@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from coordination.management.base import OPERATOR, LocalCommand
+from coordination.oversight import report
+from coordination.oversight.periods import Period
 from provenance import erasure, export, holds, keys, log, retention
 from provenance.erasure import Subject
 from provenance.selection import Selection
@@ -67,6 +69,7 @@ class Command(LocalCommand):
                     file,
                     OPERATOR,
                     selection,
+                    sections=report.pack_sections(Period.around(selection)),
                     first_leaf=first_leaf,
                     progress=lambda step, done, total: bar.update(
                         task, description=step, completed=done, total=total

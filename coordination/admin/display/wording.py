@@ -1,0 +1,81 @@
+"""Manifests and room events in plain words."""
+
+from typing import Any
+
+# What an operation does, and did. Any other is "called", by its name.
+_VERBS = {
+    "rows.put": ("write a row", "wrote a row"),
+    "rows.insert": ("insert a row", "inserted a row"),
+    "rows.delete": ("delete a row", "deleted a row"),
+    "rows.get": ("read a row", "read a row"),
+    "rows.list": ("list rows", "listed rows"),
+    "lineage.get": ("trace a record", "traced a record"),
+    "rooms.events": ("read the transcript", "read the transcript"),
+    "rooms.create": ("create a room", "created the room"),
+    "rooms.join": ("take a seat", "took a seat"),
+    "rooms.discuss": ("speak", "spoke"),
+    "rooms.ask": ("ask a question", "asked a question"),
+    "rooms.propose": ("propose an option", "proposed an option"),
+    "rooms.choose": ("vote", "voted"),
+    "rooms.close": ("conclude the work", "concluded the work"),
+    "rooms.set_turn_policy": ("change the turn rules", "changed the turn rules"),
+    "cohorts.open": ("open a change", "opened a change"),
+    "cohorts.commit": ("record a commit", "recorded a commit"),
+    "cohorts.exempt": ("claim an exemption", "claimed an exemption"),
+    "cohorts.seal": ("seal a change", "sealed a change"),
+    "cohorts.approve": ("approve a change", "approved a change"),
+    "principals.add": ("add a principal", "added a principal"),
+    "oversight.approve": ("approve an output", "approved an output"),
+    "oversight.override": ("override an output", "overrode an output"),
+    "oversight.reverse": ("reverse a write", "reversed a write"),
+    "oversight.stop": ("order a stop", "ordered a stop"),
+    "oversight.resume": ("lift a stop", "lifted a stop"),
+    "evidence.export": ("export an audit pack", "exported an audit pack"),
+}
+_EVENTS = {
+    "discussion.posted": "",
+    "participant.joined": "joined",
+    "participant.role_updated": "role changed",
+    "decision.opened": "asked",
+    "option.proposed": "proposed",
+    "vote.cast": "voted",
+    "choice.abstained": "abstained",
+}
+_WORDS_OF_AN_EVENT = (
+    "body",
+    "question",
+    "option",
+    "rationale",
+    "title",
+    "label",
+    "reason",
+    "closing_statement",
+)
+_KINDS = {"agent": "Agent", "human": "Person", "user": "Admin user", "system": "Job"}
+_PLACES = {"room": "in room", "workspace": "in workspace", "agent": "through agent"}
+
+
+def who(acting_agent: str) -> str:
+    kind, _, name = acting_agent.partition(":")
+    if kind == "participant":
+        return f"Participant {name[:8]}"
+    return f"{_KINDS[kind]} {name}" if kind in _KINDS else acting_agent.capitalize() or "Erased"
+
+
+def did(operation: str, *, refused: bool) -> str:
+    to_do, done = _VERBS.get(operation, (f"call {operation}", f"called {operation}"))
+    return f"tried to {to_do}" if refused else done
+
+
+def where(scope: str) -> str:
+    kind, _, name = scope.partition("/")
+    return f"{_PLACES[kind]} {name}" if kind in _PLACES and name != "*" else ""
+
+
+def event(event_type: str, data: dict[str, Any] | None) -> tuple[str, str]:
+    """What happened in a room, and the words that came with it."""
+    happened = _EVENTS.get(event_type, event_type.replace(".", " ").replace("_", " "))
+    if data is None:
+        return f"{happened} (erased)", ""
+    words = (data.get(field) for field in _WORDS_OF_AN_EVENT)
+    return happened, "\n".join(text for text in words if isinstance(text, str))

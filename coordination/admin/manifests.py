@@ -1,0 +1,187 @@
+"""Manifests: search them, read one, and review what an agent did."""
+
+import re
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from django import forms
+from django.contrib import admin
+from django.core.exceptions import BadRequest
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http.response import HttpResponseBase
+
+from coordination import roles
+from coordination.admin import exports, trails, verifying
+from coordination.admin.forms import Action, Filters, PeriodFields, any_of, optional, reason
+from coordination.admin.sections import Section, exact_bytes
+from coordination.admin.systems import system_filter
+from coordination.models import Intervention
+from coordination.oversight import interventions
+from coordination.oversight.interventions import Kind
+from coordination.oversight.report import DENIAL_PREFIXES
+from provenance import capabilities, transparency
+from provenance.models import Delta, Hold, Leaf, Manifest, Record
+from provenance.selection import acting_as
+
+MAX_TRAIL_ROWS = 100
+
+_REFUSED = ~Q(outcome=Manifest.OK)
+OUTCOMES = {
+    "ok": ("Answered", Q(outcome=Manifest.OK)),
+    "writes": ("Changed state", Q(is_write=True)),
+    "refused": ("Refused", _REFUSED),
+    "denied": (
+        "Denied: no authority",
+        _REFUSED & Q(*(("outcome__startswith", p) for p in DENIAL_PREFIXES), _connector=Q.OR),
+    ),
+    "exempted": ("Exemption claimed", ~Q(invariants="") & Q(operation="cohorts.exempt")),
+}
+
+
+class ManifestFilters(PeriodFields, Filters):
+    lookups = {"operation": "operation"}
+    field_order = ["q", "since", "until", "agent", "scope", "capability", "operation"]
+
+    q = optional("Find", "Id, hash, revision, task or address")
+    agent = optional("Agent", "Name")
+    scope = optional("Room or workspace", "Slug or name")
+    capability = optional("Capability", "verb:kind/name")
+    operation = optional("Operation", "rows.put")
+    outcome = any_of("Outcome", {name: label for name, (label, _) in OUTCOMES.items()})
+    invariant = any_of("Invariant", {f"I{n}": f"I{n}" for n in range(1, 8)})
+    system = system_filter()
+    hold = forms.ModelChoiceField(Hold.objects.all(), required=False, widget=forms.HiddenInput)
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        asked = self.cleaned_data
+        rows = super().narrow(rows).filter(self.period.covers("issued_at_ms"))
+        if asked["q"]:
+            rows = rows.filter(_identified_by(asked["q"]))
+        if name := asked["agent"]:
+            rows = rows.filter(acting_agent__in=[*acting_as(name), f"user:{name}"])
+        if name := asked["scope"]:
+            kinds = ("", "room/", "workspace/", "agent/")
+            rows = rows.filter(scope__in=[kind + name for kind in kinds])
+        if capability := asked["capability"]:
+            rows = rows.filter(capability=capability, scope=capabilities.scope_of(capability))
+        if asked["outcome"]:
+            rows = rows.filter(OUTCOMES[asked["outcome"]][1])
+        if asked["invariant"]:
+            rows = rows.exclude(invariants="").filter(invariants__contains=asked["invariant"])
+        if asked["hold"]:
+            rows = rows.filter(asked["hold"].selection.q())
+        return rows.filter(asked["system"].activity) if asked["system"] else rows
+
+
+def _identified_by(text: str) -> Q:
+    if re.fullmatch(r"[0-9]{1,18}", text):
+        return Q(rev=int(text))
+    if re.fullmatch(r"[0-9a-fA-F]{64}", text):
+        sha = text.lower()
+        leaves = Leaf.objects.filter(hash=bytes.fromhex(sha)).values_list("manifest", flat=True)
+        indexed = Q(result_sha=sha) | Q(pk__in=list(leaves))
+        if Manifest.objects.filter(indexed).exists():
+            return indexed
+        return Q(is_write=True, rev__in=Delta.objects.filter(sha=sha).values("rev"))
+    versions = Record.objects.filter(address__in=[text, f"task:{text}"])
+    if versions.exists():
+        return Q(is_write=True, rev__in=versions.values("delta"))
+    return Q(manifest_id=text.lower())
+
+
+class ExportCsv(Action[None]):
+    slug, label, icon = "csv", "Export CSV", "table"
+    permission = roles.VIEW_EVIDENCE
+    explanation = "One line for each manifest that the list's filters select. The export is logged."
+
+    def run(self) -> HttpResponseBase:
+        query: QueryDict = self.request.GET
+        filters = ManifestFilters(query)
+        if not filters.is_valid():
+            raise BadRequest
+        used = {field.name: query[field.name] for field in filters if field.data}
+        self.perform("evidence.export_csv", lambda call: exports.record_csv_export(call, used))
+        return exports.csv(filters.narrow(Manifest.objects.all()))
+
+
+class Review(Action[Manifest]):
+    permission = roles.OVERSEE
+    kind: ClassVar[Kind]
+
+    reason = reason()
+
+    @classmethod
+    def is_offered(cls, target: Manifest) -> bool:
+        by_agent = not target.acting_agent.startswith(("user:", "system:"))
+        return by_agent and target.body is not None and target.outcome == Manifest.OK
+
+    def run(self) -> str:
+        why = self.cleaned_data["reason"]
+        self.perform(
+            f"oversight.{self.kind}",
+            lambda call: interventions.review(call, self.target, self.kind, why),
+        )
+        return f"{self.kind.label}, and recorded under your name."
+
+
+class Approve(Review):
+    slug, label, icon, kind = "approve", "Approve", "thumb_up", Kind.APPROVE
+    explanation = "Records that you looked at this output and accept it."
+
+
+class Override(Review):
+    slug, label, icon, kind = "override", "Override", "block", Kind.OVERRIDE
+    explanation = (
+        "Records that this output is not to be relied on, and what you decided instead. "
+        "It changes no data and tells no agent."
+    )
+
+
+class Reverse(Review):
+    slug, label, icon, kind = "reverse", "Reverse", "undo", Kind.REVERSE
+    style = "danger"
+    explanation = (
+        "Puts the row back as it was before this call, as a new revision. "
+        "The agent's write stays in the log."
+    )
+
+    @classmethod
+    def is_offered(cls, target: Manifest) -> bool:
+        return super().is_offered(target) and bool(interventions.rows_written_by(target))
+
+
+@admin.register(Manifest)
+class Manifests(Section[Manifest]):
+    templates = "manifests"
+    lede = "Every signed answer: who did what, on whose authority. Times are UTC."
+    view_permission = roles.VIEW_EVIDENCE
+    filters = ManifestFilters
+    list_actions = (ExportCsv, exports.ExportPack)
+    row_actions = (Approve, Override, Reverse)
+
+    def extra_pages(self) -> dict[str, Callable[..., HttpResponseBase]]:
+        return {"verify": verifying.verify_page, "<int:pk>/bytes": self._bytes}
+
+    def detail_context(self, request: HttpRequest, row: Manifest) -> dict[str, Any]:
+        standing = transparency.standing(row)
+        context: dict[str, Any] = {"title": f"Manifest {row.manifest_id}", "standing": standing}
+        if standing.erased or standing.problem:
+            # What failed its check is shown as bytes only, never as a trail to be believed.
+            return context | {"text": bytes(row.body or b"").decode(errors="replace")}
+        written = interventions.written_by(row)
+        trail = (row.document or {})["provenance_trail"]
+        return context | {
+            "signed": row.document,
+            "text": bytes(row.body or b"").decode(),
+            "graph": trails.of_manifest(row, written),
+            "changes": trails.changes(written[: trails.MAX_CHANGES]),
+            "more_changes": len(written[trails.MAX_CHANGES :]),
+            "trail": trail[:MAX_TRAIL_ROWS],
+            "more_steps": len(trail[MAX_TRAIL_ROWS:]),
+            "reviews": Intervention.objects.filter(subject=interventions.subject_of(row)),
+        }
+
+    def _bytes(self, request: HttpRequest, pk: int) -> HttpResponse:
+        manifest = self.find(request, pk)
+        return exact_bytes(manifest.body, f"manifest-{manifest.manifest_id}.json")
