@@ -54,7 +54,9 @@ def test_discovery_publishes_the_key_that_verifies_receipts(http, room):
 def test_what_discovery_advertises_is_served(http, make_room):
     document = ok(http.get("/.well-known/grp.json"))
     assert "a2a" not in document["transports"]
-    assert http.post(document["transports"]["mcp"]).status_code in (400, 406, 415)
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    accept = {"Accept": "application/json, text/event-stream"}
+    assert ok(http.post(document["transports"]["mcp"], json=ping, headers=accept))["result"] == {}
     for mechanism in document["mechanisms_supported"]:
         creator = make_room(mechanism=mechanism).creator
         assert ok(creator.post("/ask", question="Which?", options=["a", "b"]))

@@ -161,3 +161,17 @@ def test_a_real_server_delivers_by_itself(deployment, hook):
         register(room.creator, hook)
         ok(room.creator.say("One"))
     assert eventually(lambda: said(hook), seconds=60) == ["One"]
+
+
+def test_a_hidden_choice_reaches_neither_a_webhook_nor_a_replay(make_room, hook):
+    room = make_room(choice_visibility="after_decided")
+    ok(room.creator.post("/ask", question="Which?", options=["apricot", "plum"]))
+    register(room.creator, hook)
+    ok(room.join("Ana").post("/choose", choice="apricot", rationale="Apricots keep longer"))
+    deliver_due()
+
+    delivered = json.loads(hook.requests[-1].body)
+    [replayed] = ok(room.creator.get("/events", since_seq=delivered["seq"] - 1))["events"]
+    assert (delivered["event_type"], delivered["data"]) == ("vote.cast", replayed["data"])
+    assert not {"choice", "option", "rationale"} & delivered["data"].keys()
+    assert b"apricot" not in hook.requests[-1].body.lower()
