@@ -2,7 +2,7 @@
 
 import inspect
 import uuid
-from functools import partial
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -18,6 +18,7 @@ from rooms.mcp.tools import (
     Creating,
     InRoom,
     Reading,
+    Run,
     Tool,
     Writing,
 )
@@ -39,6 +40,10 @@ class Waiting(InRoom, kw_only=True):
     ) = None
 
 
+def _on_the_pool(run: Callable[[Caller, str, Any, str], Answer[Any]]) -> Run:
+    return lambda caller, slug, request, sha: pool.run(run, caller, slug, request, sha)
+
+
 def _tool(
     name: str,
     operation: Operation[Any, Any],
@@ -49,7 +54,7 @@ def _tool(
     return Tool(
         name,
         description or inspect.getdoc(operation.function) or "",
-        partial(pool.run, operation.run),
+        _on_the_pool(operation.run),
         operation.request_type,
         envelope or (Writing if operation.writes else Reading),
         operation.writes,
@@ -154,7 +159,7 @@ HOST = [
     Tool(
         "create_room",
         "Create a room, with or without a first question. Its creator_token is shown only once.",
-        partial(pool.run, _create_room),
+        _on_the_pool(_create_room),
         lifecycle.CreateRoom,
         Creating,
         writes=True,
@@ -162,7 +167,7 @@ HOST = [
     Tool(
         "list_rooms",
         "List the rooms in which the token's holder has a seat, newest first.",
-        partial(pool.run, _list_rooms),
+        _on_the_pool(_list_rooms),
         Nothing,
         Anywhere,
         writes=False,

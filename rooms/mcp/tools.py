@@ -67,7 +67,7 @@ class Tool:
     name: str
     description: str
     run: Run
-    request_type: type
+    request_type: type[Any]
     # Those of its members that `Caller` also has are passed on in it.
     envelope: type[Anywhere]
     writes: bool
@@ -98,7 +98,8 @@ class Tool:
         if not isinstance(envelope, Writing | Creating):
             # Turn calls repeat safely as they are, and a retry may be given a new request id.
             given["idempotency_key"] = None
-        request = shapes.parse(arguments | self.complete(envelope, arguments), self.request_type)
+        completed = arguments | self.complete(envelope, arguments)
+        request = shapes.parse(completed, self.request_type)
         slug, request_sha = members.get("slug", ""), ""
         if self.writes:
             public = {
