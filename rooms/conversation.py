@@ -57,7 +57,7 @@ def discuss(visit: Visit, request: Discuss) -> dict[str, Any]:
 
 def _check_caps(visit: Visit, decision_id: str | None) -> None:
     room, seat = visit.room, visit.member
-    caps = (
+    caps: tuple[tuple[str, int, dict[str, str]], ...] = (
         ("max_deliberation_messages_per_participant", seat.message_count, {"seat_id": seat.id}),
         ("max_total_deliberation_messages", room.discussion_count, {}),
     )

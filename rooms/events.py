@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from rooms.models import Event, Room
+from rooms.models import Room
 from runtime import sql
 
-DISCUSSION = Event.DISCUSSION
 # The official client refuses a larger response.
 MAX_PAGE_BYTES = 2 * 1024 * 1024
 

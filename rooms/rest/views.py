@@ -133,7 +133,10 @@ async def _frames(
 
 
 class NextActionView(GrpView):
+    accepts = wait.Wait
+
     def get(self, request: Request, slug: str) -> HttpResponseBase:
+        """Wait until the room needs you, or until `wait` seconds have passed."""
         waiter = wait.waiter(caller_of(request), slug, from_query(request, wait.Wait))
 
         def check() -> HttpResponseBase | Sleep:

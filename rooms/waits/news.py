@@ -38,7 +38,7 @@ class News:
         if cursor is None or cursor >= room.event_seq:
             return None
         event = _FIRST_SUBSTANTIVE.first(room.pk, cursor, visit.member.id)
-        return event and {"status": "activity", "event": _pointer(event)}
+        return {"status": "activity", "event": _pointer(event)} if event else None
 
     def presence(self, visit: Visit) -> dict[str, Any] | None:
         before = self.signals
