@@ -11,4 +11,5 @@ class RoomsConfig(AppConfig):
         from rooms.mandates import issuers  # noqa: F401
         from rooms.turns import floor  # noqa: F401
         from rooms.webhooks import delivery  # noqa: F401
+        from rooms.work import audience as work_audience  # noqa: F401
         from rooms.work import changes  # noqa: F401

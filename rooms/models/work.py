@@ -12,11 +12,12 @@ from runtime.fields import AnyTextField, StructField
 
 
 class Entry(models.Model):
-    """`rooms.work.store` fills `state` and `refs` from the latest record at the address."""
+    """`rooms.work.store` fills `state`, `refs` and `rev` from the latest record at the address."""
 
     kind: ClassVar[str]
     shape: ClassVar[type[msgspec.Struct]]
     refs: tuple[str, ...] = ()
+    rev: int
 
     id = models.CharField(max_length=36, primary_key=True)
     room = models.ForeignKey(Room, models.CASCADE, related_name="+")

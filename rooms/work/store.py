@@ -33,7 +33,15 @@ def entries(visit: Visit, model: type[E]) -> QuerySet[E]:
 
 
 def load(visit: Visit, found: QuerySet[E]) -> list[E]:
-    """Each entry with its state as of the last commit, cited. Erased ones are left out."""
+    """`read`, citing each record in the call's trail."""
+    loaded = read(found)
+    for entry in loaded:
+        visit.call.cite(Record(address=entry.address, delta_id=entry.rev))
+    return loaded
+
+
+def read(found: QuerySet[E]) -> list[E]:
+    """Each entry with its state as of the last commit. Erased ones are left out."""
     body_type = _Body[found.model.shape]  # type: ignore[name-defined]
     rows: Iterable[Any] = found.annotate(
         body=Subquery(_LATEST.values("body")), rev=Subquery(_LATEST.values("delta"))
@@ -43,7 +51,6 @@ def load(visit: Visit, found: QuerySet[E]) -> list[E]:
         if entry.body is not None:
             body = msgspec.json.decode(entry.body, type=body_type)
             entry.state, entry.refs = body.content, body.refs
-            visit.call.cite(Record(address=entry.address, delta_id=entry.rev))
             loaded.append(entry)
     return loaded
 

@@ -1,0 +1,77 @@
+import base64
+import json
+
+import pytest
+
+from provenance import integrity
+from provenance.models import Head, Manifest
+from runtime import canonical
+from tests.cast import bearer, ok
+from tests.work.cast import PLAN, Worker, approve
+
+
+@pytest.fixture
+def story(room, ada, alice):
+    """Ada drafts, Alice objects and rewrites, and both approve. Returns the artifact's address."""
+    editor = Worker.of(room.join("Alice", bearer(alice.token)))
+    action = ada.start(mode="handoff", completion="group")
+    artifact = ada.write(action=action)
+    ok(editor.object_to(ok(ada.submit(action))["action"]))
+    ok(ada.act("handoff", action, to_participant_id=editor.id))
+    ok(editor.publish(artifact, action, sync_content=PLAN.replace("Friday", "Monday")))
+    approve(action, editor, ada)
+    return f"room:{room.slug}/artifact#{artifact['id']}"
+
+
+def test_each_change_is_one_delta_whose_manifest_binds_the_answer(ada, bo):
+    action, artifact = ada.draft()
+    seen = ok(ada.submit(action))["action"]
+    before = Head.objects.get().rev
+
+    response = bo.answer(seen)
+
+    manifest = json.loads(base64.urlsafe_b64decode(response.headers["Provenance-Manifest"] + "=="))
+    assert manifest["hydrate_log_rev"] == Head.objects.get().rev == before + 1
+    assert manifest["acting_agent"] == f"participant:{bo.id}"
+    assert manifest["result_sha"] == canonical.sha(ok(response))
+    shown = [action["id"], artifact["id"], artifact["current_revision_id"]]
+    shown += [review["id"] for review in ok(response)["reviews"]]
+    assert {step["source"].partition("#")[2] for step in manifest["provenance_trail"]} > set(shown)
+
+
+def test_an_approved_artifacts_lineage_has_every_revision_editor_and_reviewer(alice, story):
+    records = sorted(alice.do("lineage.get", address=story)["records"], key=lambda r: r["rev"])
+
+    signed = Manifest.objects.filter(is_write=True)
+    assert [
+        (
+            signed.get(rev=record["rev"]).acting_agent,
+            record["data"].get("disposition") or record["data"]["ordinal"],
+        )
+        for record in records
+    ] == [
+        ("agent:founder", 1),
+        ("agent:founder", "approve"),
+        ("agent:alice", "changes_requested"),
+        ("agent:alice", 2),
+        ("agent:alice", "approve"),
+        ("agent:founder", "approve"),
+    ]
+    assert integrity.check().findings == []
+
+
+def test_a_cohort_cites_an_artifact_only_from_inside_its_room(enrol, alice, story):
+    outsider = enrol("mallory", grants=["write:workspace/alice"], emails=["m@example.com"])
+    insider = enrol(
+        "rita", grants=["write:workspace/alice", "read:room/*"], emails=["r@example.com"]
+    )
+    change = {"workspace": "alice", "change": "pr-1"}
+    fanout = alice.do("cohorts.open", **change, members=["rita", "mallory"])["fanout"]
+    commit = {**change, "fanout": fanout, "paths": ["plan.py"], "refs": [story]}
+
+    refused = outsider.send("cohorts.commit", **commit, sha="a" * 40, author_email="m@example.com")
+    cited = insider.do("cohorts.commit", **commit, sha="b" * 40, author_email="r@example.com")
+
+    assert refused["error"]["data"]["invariant"] == "I1"
+    assert "error" in outsider.send("lineage.get", address=story)
+    assert cited["commit"]
