@@ -73,8 +73,8 @@ def _asked_for(message: wire.Message) -> tuple[str, dict[str, Any]] | None:
     match [part.data for part in message.parts if part.data is not UNSET]:
         case []:
             return None
-        case [{"operation": str(name), **arguments}] if name in OPERATIONS:
-            return name, arguments
+        case [{"operation": str(name)} as data] if name in OPERATIONS:
+            return name, {key: value for key, value in data.items() if key != "operation"}
     raise Invalid(f"Send one data part, whose operation is one of {', '.join(OPERATIONS)}.")
 
 

@@ -45,6 +45,10 @@ async def connect(agent: GatewayAgent) -> AsyncIterator[Upstream]:
 
 
 class Run:
+    # The task as this run last wrote it. While it holds the relay, no one else adds to it.
+    snapshot: tasks.Snapshot
+    translation: Translation
+
     def __init__(self, relay: Relay) -> None:
         self.relay = relay
         self.agent = relay.agent
