@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.contrib import admin
 from django.db.models import Q, QuerySet
@@ -13,7 +14,7 @@ from django.template.response import TemplateResponse
 from django.utils.text import Truncator
 
 from coordination import roles
-from coordination.admin import overseers, room_actions, stops
+from coordination.admin import overseers, room_actions, stops, work
 from coordination.admin.display import wording
 from coordination.admin.forms import Filters, any_of, optional
 from coordination.admin.sections import Bulk, Section
@@ -92,21 +93,24 @@ class Rooms(Section[Room]):
         return Room.objects.filter(deleted_at_ms=None)
 
     def extra_pages(self) -> dict[str, Callable[..., HttpResponseBase]]:
-        return {"<int:pk>/floor": self._floor, "<int:pk>/transcript": self._transcript}
+        return {
+            "<int:pk>/floor": self._floor,
+            "<int:pk>/transcript": self._transcript,
+            "<int:pk>/work": self._work,
+            "<int:pk>/work/<uuid:artifact>/lineage": self._lineage,
+        }
 
     def list_context(self, request: HttpRequest, rows: list[Room]) -> dict[str, Any]:
         return stops.stopped_among(rows)
 
     def detail_context(self, request: HttpRequest, row: Room) -> dict[str, Any]:
-        cursor = Filters(request.GET)
-        before = cursor.cleaned_data["before"] if cursor.is_valid() else None
         return {
             "title": Truncator(row.about or row.slug).chars(90),
             "stop": stops.stop_of(row),
             "overseers": row.overseers.select_related("user"),
             "invites": row.invites.filter(revoked_at_ms=None).order_by("-pk")[:SEATS_SHOWN],
             **_floor_of(row),
-            **_transcript_of(row, before),
+            **_transcript_of(row, _before(request)),
         }
 
     def _floor(self, request: HttpRequest, pk: int) -> HttpResponse:
@@ -122,6 +126,18 @@ class Rooms(Section[Room]):
             return HttpResponse(status=204)
         context = {"row": room} | _transcript_of(room, None)
         return TemplateResponse(request, "console/rooms/transcript.html", context)
+
+    def _work(self, request: HttpRequest, pk: int) -> HttpResponse:
+        return self.page(request, "rooms/work", **work.overview(self.find(request, pk)))
+
+    def _lineage(self, request: HttpRequest, pk: int, artifact: UUID) -> HttpResponse:
+        context = work.lineage(self.find(request, pk), str(artifact), _before(request))
+        return self.page(request, "rooms/lineage", **context)
+
+
+def _before(request: HttpRequest) -> int | None:
+    cursor = Filters(request.GET)
+    return cursor.cleaned_data["before"] if cursor.is_valid() else None
 
 
 def _floor_of(room: Room) -> dict[str, Any]:

@@ -100,6 +100,10 @@ class ActionEntry(Entry):
             ),
         ]
 
+    @property
+    def status_label(self) -> str:
+        return self.status.replace("_", " ").capitalize()
+
 
 class ReviewRound(models.Model):
     action = models.ForeignKey(ActionEntry, models.CASCADE, related_name="rounds")

@@ -182,7 +182,9 @@ def _record(
         created_at=earlier.created_at if earlier else now,
         updated_at=now,
     )
-    store.save(visit, entry, review, [RevisionEntry.address_in(visit.room, entry.revision_id)])
+    # A changed answer cites its own address, which lineage reads as the answer before it.
+    source = entry.address if earlier else RevisionEntry.address_in(visit.room, entry.revision_id)
+    store.save(visit, entry, review, [source])
     summary = ReviewSummary(
         seat.id, seat.name, entry.revision_id, disposition, now, review.action_id
     )

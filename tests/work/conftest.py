@@ -1,5 +1,6 @@
 import pytest
 
+from tests.admin.conftest import auditor, login  # noqa: F401
 from tests.cast import ok
 from tests.work.cast import Worker
 

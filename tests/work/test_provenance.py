@@ -1,12 +1,17 @@
 import base64
 import json
+import re
+from html import unescape
 
 import pytest
+from django.utils.html import strip_tags
 
-from provenance import integrity
-from provenance.models import Head, Manifest
+from coordination.admin import work
+from provenance import integrity, lineage
+from provenance.models import Head, Manifest, Record
+from rooms.models import Room
 from runtime import canonical
-from tests.cast import bearer, ok
+from tests.cast import OPERATOR, bearer, ok
 from tests.work.cast import PLAN, Worker, approve
 
 
@@ -75,3 +80,45 @@ def test_a_cohort_cites_an_artifact_only_from_inside_its_room(enrol, alice, stor
     assert refused["error"]["data"]["invariant"] == "I1"
     assert "error" in outsider.send("lineage.get", address=story)
     assert cited["commit"]
+
+
+def test_lineage_keeps_an_objection_that_was_withdrawn(room, ada, bo, cy):
+    action, artifact = ada.draft()
+    seen = ok(ada.submit(action))["action"]
+    ok(bo.object_to(seen))
+    ok(bo.answer(seen, expected_review_revision="1"))
+
+    latest = Record.objects.filter(address__endswith=f"artifact#{artifact['id']}").latest("pk")
+
+    assert "Not Friday." in [r.content.get("body") for r in lineage.ancestors(OPERATOR, latest, 10)]
+
+
+def lineage_page(client):
+    listing = client.get(f"/admin/rooms/room/{Room.objects.get().pk}/work/").text
+    assert "Write the plan" in listing
+    return re.search(r'href="([^"]+/lineage/)"', listing)[1]
+
+
+def test_the_admin_shows_that_lineage_with_links_to_its_evidence(auditor, story):
+    page = auditor.get(lineage_page(auditor)).text
+
+    assert re.findall(
+        r"Version \d|Authoritative|\w+ by \w+|Changes requested", strip_tags(page)
+    ) == [
+        *("Version 2", "Authoritative", "Written by Alice"),
+        *("Reviewed by Alice", "Reviewed by Creator"),
+        *("Version 1", "Written by Creator"),
+        *("Reviewed by Creator", "Reviewed by Alice", "Changes requested"),
+    ]
+    links = re.findall(r'href="([^"]+)">(?:Record|Manifest)<', page)
+    assert [auditor.get(unescape(link), follow=True).status_code for link in links] == [200] * 12
+
+
+def test_the_admin_pages_through_a_long_history(monkeypatch, auditor, story):
+    monkeypatch.setattr(work, "REVISIONS_PER_PAGE", 1)
+    url = lineage_page(auditor)
+
+    newest, oldest = auditor.get(url).text, auditor.get(url, {"before": 2}).text
+
+    assert ("Version 1" in newest, "?before=2" in newest) == (False, True)
+    assert ("Version 1" in oldest, "Older revisions" in oldest) == (True, False)
