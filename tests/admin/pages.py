@@ -11,7 +11,7 @@ from tests.cast import manifest_of
 
 def words(response):
     assert response.status_code == 200, response
-    content = response.text.partition('<div class="console">')[2] or response.text
+    content = response.text.partition('<div id="main"')[2] or response.text
     content = re.sub(r'<span class="material-symbols[^>]*>[^<]*', "", content)
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", content)).split())
 
@@ -25,7 +25,7 @@ def link(response, label):
     raise AssertionError(f"no link says {label!r}")
 
 
-def submit(client, url, **fields):
+def submit(client, url, /, **fields):
     """Post a form that must be accepted, and return the page that follows."""
     response = client.post(url, fields, follow=True)
     assert response.redirect_chain, words(response)

@@ -25,13 +25,18 @@ def test_an_operator_creates_a_private_room_and_invites_an_agent(operator, http)
     assert Room.objects.get().invites.get().revoked_at_ms
 
 
-def test_switching_turns_on_is_logged_and_wakes_waiters(operator, room):
-    seen = ok(room.creator.get())["state_revision"]
+def test_switching_turns_off_wakes_those_in_the_queue(operator, turn_room):
+    turn_room.creator.request_turn()
+    queued = turn_room.join("Ben")
     with ThreadPoolExecutor() as threads:
-        query = {"for": "activity", "since_seq": seen, "wait": 20}
-        waiting = threads.submit(room.creator.get, "/next-action", **query)
-        submit(operator, room_url(room, "turns"), on="on", **TIMES)
-        assert ok(waiting.result())["status"] == "activity"
+        waiting = threads.submit(queued.wait_for_turn, queued.request_turn())
+        submit(operator, room_url(turn_room, "turns"), **TIMES)
+
+        assert waiting.result()["speaking_turn"]["target"]["status"] == "removed"
+
+
+def test_switching_turns_on_is_logged_and_binds_at_once(operator, room):
+    submit(operator, room_url(room, "turns"), on="on", **TIMES)
 
     assert Room.objects.get().config.speaking_turns.lease_seconds == 30
     assert Manifest.objects.get(operation="rooms.set_turn_policy").acting_agent == "user:otto"

@@ -86,4 +86,4 @@ def test_erased_output_can_no_longer_be_found(paste, officer, alice):
 
 def test_an_empty_form_or_a_binary_file_gets_a_sentence(auditor):
     assert "Either paste something or choose a file" in words(auditor.post(VERIFY))
-    assert "Not valid" in upload(auditor, b"\x89PNG\r\n\x1a\n\xff\xfe\xfd")
+    assert "Not found" in upload(auditor, b"\x89PNG\r\n\x1a\n\xff\xfe\xfd")
