@@ -62,10 +62,13 @@ class Endpoint:
         """Answer one POST. Nothing outlives it, so any worker can take the next."""
         incoming: asyncio.Queue[Any] = asyncio.Queue()
         incoming.put_nowait({"type": "http.request", "body": body})
-        response = HttpResponse(content_type="application/json")
+        response = HttpResponse()
 
         async def send(message: Any) -> None:
             response.status_code = message.get("status", response.status_code)
+            for name, value in message.get("headers", ()):
+                if name != b"content-length":
+                    response[name.decode()] = value.decode()
             response.write(message.get("body", b""))
 
         manager = StreamableHTTPSessionManager(self._server, json_response=True, stateless=True)

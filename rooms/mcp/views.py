@@ -5,7 +5,7 @@ from rest_framework.request import Request
 
 from rooms.rest.views import GrpView, caller_of
 from runtime import canonical
-from runtime.errors import Refusal
+from runtime.errors import Invalid, Refusal
 from runtime.http.responses import Parked, json_response
 from runtime.http.views import json_body
 
@@ -18,9 +18,11 @@ class McpView(GrpView):
         from rooms.mcp.servers import ENDPOINTS
 
         try:
-            body = canonical.dumps(json_body(request))
+            if not (message := json_body(request)):
+                raise Invalid("Send one JSON-RPC message, as Content-Type: application/json.")
         except Refusal as refusal:
             error = {"code": PARSE_ERROR, "message": refusal.message}
             return json_response({"jsonrpc": "2.0", "id": None, "error": error}, refusal.status)
         scope, caller = request._request.scope, caller_of(request)  # type: ignore[attr-defined]
+        body = canonical.dumps(message)
         return Parked(lambda: ENDPOINTS[catalog].exchange(scope, body, caller))

@@ -47,7 +47,8 @@ def test_the_endpoint_keeps_no_session_and_negotiates_grp(http):
 @pytest.mark.parametrize(
     ("body", "headers", "status"),
     [
-        (b"", {}, 400),
+        (b"", {"Content-Type": ""}, 400),
+        (b'{"id": 1}', {}, 400),
         (b"{", {}, 400),
         (b"[]", {}, 400),
         (b'{"id": 1, "id": 2}', {}, 400),
