@@ -101,7 +101,8 @@ def seal(call: Call, request: requests.SealChange) -> Result:
         draft = _draft(call, request, "write", "attest")
         case = draft.case()
     findings = judge(case)
-    _enforce(findings, findings=findings, mode=case.mode)
+    if failure := first_failure(findings):
+        raise Violation(failure, findings=draft.without_new_witnesses(findings), mode=case.mode)
     if case.mode is Mode.WARN:
         return _flag(draft, case)
     standing = draft.standing
@@ -183,11 +184,11 @@ def _require_one(call: Call, workspace: str, *verbs: str) -> None:
     call.require(next(filter(call.permits, wanted), ordinary))
 
 
-def _enforce(judged: list[Finding], /, but: str = "", **details: Any) -> list[Finding]:
-    failure = first_failure(judged)
+def _enforce(findings: list[Finding], but: str = "") -> list[Finding]:
+    failure = first_failure(findings)
     if failure and failure.reason != but:
-        raise Violation(failure, **details)
-    return judged
+        raise Violation(failure)
+    return findings
 
 
 def _facts(commit: GitCommit | Commit) -> dict[str, Any]:

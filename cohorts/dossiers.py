@@ -150,6 +150,13 @@ class Draft(Dossier):
         case = super().case()
         return replace(case, terms=case.terms.at(self.call.now_ms))
 
+    def without_new_witnesses(self, findings: list[Finding]) -> list[Finding]:
+        """For a refusal, after which the rows added here will never have existed."""
+        return [
+            each if self.rev_of(each.witness) else msgspec.structs.replace(each, witness=None)
+            for each in findings
+        ]
+
     def save(self, case: Case, findings: list[Finding]) -> None:
         """Write the change's new standing. `findings` are the ones this write vouches for."""
         call, standing, change = self.call, self.standing, self.change

@@ -80,6 +80,16 @@ def test_a_range_replaces_what_members_asserted(team):
     assert sealed["head"] == commits[-1]["sha"]
 
 
+def test_a_refused_seal_gives_all_seven_findings_and_cites_no_row_that_it_undid(team):
+    fanout = team.open()
+
+    reply = team.ci.send("cohorts.seal", **CHANGE, range=range_of(authored("ada")))
+
+    findings = reply["error"]["data"]["findings"]
+    assert [each["verdict"] for each in findings].count("pass") == 5
+    assert {each.get("witness") for each in findings} == {fanout, None}
+
+
 def test_only_ci_may_submit_a_range(team):
     team.open()
 
