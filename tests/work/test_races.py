@@ -105,6 +105,6 @@ def test_a_publication_and_a_freeze_never_both_succeed(race, ada, bo):
         lambda: ada.submit(action, expected_artifact_revision="1", artifact_revision_id=base),
     )
 
-    assert statuses([published, submitted]) == [200, 412]
+    assert (published.status_code, submitted.status_code) in [(200, 412), (409, 200)]
     assert (ada.open(artifact)["revision"]["id"] == base) is submitted.is_success
     assert (ada.current(action)["status"] == "in_review") is submitted.is_success

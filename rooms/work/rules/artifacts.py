@@ -14,7 +14,7 @@ from runtime.errors import Conflict
 
 State = Literal["free", "yours", "theirs", "frozen"]
 
-# None lets the step go ahead; a code refuses it. "Guarded" is baton mode `enforced`.
+# None lets the step go ahead; a code refuses it. "Guarded" is publishing in baton mode `enforced`.
 # fmt: off
 STEPS: dict[str, tuple[str | None, ...]] = {
     #                       free              yours             theirs          frozen
@@ -74,8 +74,9 @@ def publish(
     artifact: Artifact, seat: str, request: requests.Publish, revision_id: str, now: datetime
 ) -> Artifact:
     """With an `action_id`, the caller has checked that the seat holds that action."""
-    expect_revision("artifact", request.expected_revision, artifact.revision)
+    # A freeze is reported before a stale counter, since reading again would not help.
     _permit(artifact, "publish", seat, now)
+    expect_revision("artifact", request.expected_revision, artifact.revision)
     expect_current(artifact, request.base_revision_id)
     if request.claim_epoch:
         _own_claim(artifact, seat, request.claim_epoch, now)
