@@ -137,8 +137,7 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
     }
 else:
-    # The threshold lets runtime.sql prepare its statements; the ORM's are never prepared.
-    _options = {"connect_timeout": 5, "prepare_threshold": 5}
+    _options = {"connect_timeout": 5}
 DATABASES = {
     "default": {
         **_database,

@@ -1,5 +1,6 @@
 """Principals, stops and the signing key, cached until the log says that they changed."""
 
+import time
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -8,7 +9,7 @@ from provenance import keys
 from provenance.actors import Actor
 from provenance.models import Principal, Stop
 from provenance.signing import Signer
-from runtime import sql, tokens
+from runtime import db, pool, sql, tokens
 from runtime.errors import Forbidden, Unauthenticated
 
 T = TypeVar("T")
@@ -71,20 +72,32 @@ class Now(NamedTuple):
     authority: Authority
 
 
-_cached = Authority(-1)
+_NEVER_READ = (0, Now(0, Authority(-1)))
+
+# When this process last began to read the head, and what it saw.
+_last_read = _NEVER_READ
 
 
 def now() -> Now:
-    """One query, which is what makes a revocation hold on the next request in every worker."""
-    global _cached
+    """One query, which is what makes a revocation hold on the next request in every worker.
+
+    Requests that queued together share it: a read that began after one arrived has seen all that
+    was committed before it was sent.
+    """
+    global _last_read
+    arrived_at, (read_at, seen) = pool.take_submission_time(), _last_read
+    if arrived_at is not None and read_at > arrived_at:
+        return seen
+    read_at = time.monotonic_ns()
     [(rev, authority_rev)] = sql.run("SELECT rev, authority_rev FROM provenance_head")
-    authority = _cached
-    if authority.rev != authority_rev:
-        authority = _cached = Authority(authority_rev)
-    return Now(rev, authority)
+    in_force = seen.authority if seen.authority.rev == authority_rev else Authority(authority_rev)
+    current = Now(rev, in_force)
+    if not db.in_transaction():
+        _last_read = read_at, current
+    return current
 
 
 def forget() -> None:
     """For when the database has been replaced under a running process."""
-    global _cached
-    _cached = Authority(-1)
+    global _last_read
+    _last_read = _NEVER_READ

@@ -4,10 +4,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+
+from runtime.libpq import Session
 
 IDLE_SECONDS_BEFORE_PING = 1.0
 
@@ -18,6 +20,7 @@ _sqlite_writer = threading.RLock()
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.connection = connections[DEFAULT_DB_ALIAS]
+        self.session: Session | None = None
         self.last_used = 0.0
 
 
@@ -29,8 +32,21 @@ def connection() -> BaseDatabaseWrapper:
     return _thread().connection
 
 
+def session() -> Session:
+    """This thread's open PostgreSQL connection, for `runtime.sql`."""
+    thread = _thread()
+    if thread.session is None or thread.session.driver is not thread.connection.connection:
+        thread.session = Session(thread.connection.connection)
+    return thread.session
+
+
 def is_postgresql() -> bool:
     return connection().vendor == "postgresql"
+
+
+def in_transaction() -> bool:
+    """Whether the last query's result was private: uncommitted, or from an older snapshot."""
+    return session().in_transaction if is_postgresql() else connection().connection.in_transaction
 
 
 def writer_turn() -> AbstractContextManager[object]:
@@ -52,16 +68,19 @@ def snapshot() -> Iterator[None]:
     if database.in_atomic_block:
         yield
         return
-    database.ensure_connection()
-    driver = database.connection
+    if database.connection is None:
+        database.ensure_connection()
     with database.wrap_database_errors:
-        driver.execute(
-            "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if is_postgresql() else "BEGIN"
-        )
+        if is_postgresql():
+            session().command(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            end = partial(session().command, b"COMMIT")
+        else:
+            database.connection.execute("BEGIN")
+            end = database.connection.commit
         try:
             yield
         finally:
-            driver.commit()
+            end()
 
 
 def drop_dead_connection() -> None:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
-import psycopg
 from django.db import models
 
 from runtime import db
@@ -29,15 +28,7 @@ def run(statement: str, parameters: Sequence[object] = ()) -> list[Row]:
     with database.wrap_database_errors:
         if database.vendor != "postgresql":
             return list(database.connection.execute(_for_sqlite(statement), parameters))
-        cursor = _cursor(database.connection, statement)
-        cursor.execute(statement, parameters, prepare=True)
-        return cursor.fetchall() if cursor.rownumber is not None else []
-
-
-@lru_cache(maxsize=512)
-def _cursor(driver: psycopg.Connection[Row], statement: str) -> psycopg.Cursor[Row]:
-    # A cursor that repeats one statement keeps its parsed query and adapters.
-    return psycopg.Cursor(driver)
+        return db.session().run(statement, parameters)
 
 
 @lru_cache(maxsize=512)

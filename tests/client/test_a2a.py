@@ -89,10 +89,13 @@ def test_the_sdk_hook_passes_no_frame_after_a_forged_one(server, connect):
     received = []
 
     async def listen():
-        async with httpx.AsyncClient(
-            transport=httpx.MockTransport(lambda _: answer),
-            event_hooks={"response": [verify_answers(advertised_key(server))]},
-        ) as http, http.stream("POST", server, content=sent[0].content) as response:
+        async with (
+            httpx.AsyncClient(
+                transport=httpx.MockTransport(lambda _: answer),
+                event_hooks={"response": [verify_answers(advertised_key(server))]},
+            ) as http,
+            http.stream("POST", server, content=sent[0].content) as response,
+        ):
             async for line in response.aiter_lines():
                 received.append(line)
 

@@ -52,3 +52,14 @@ def test_a_revocation_between_authorising_and_writing_stops_the_write(alice, rev
         log.commit(call, lambda: note(call))
 
     assert authority.now().rev == 2
+
+
+def test_a_shared_read_of_the_head_never_hides_an_acknowledged_write(alice):
+    def write_then_read(number):
+        row = {"workspace": "alice", "table": "t", "id": str(number)}
+        return alice.do("rows.put", **row, data=number)["rev"], alice.do("rows.get", **row)["rev"]
+
+    with ThreadPoolExecutor(16) as threads:
+        revisions = list(threads.map(write_then_read, range(100)))
+
+    assert all(written == read for written, read in revisions)
