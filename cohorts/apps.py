@@ -5,4 +5,4 @@ class CohortsConfig(AppConfig):
     name = "cohorts"
 
     def ready(self) -> None:
-        from cohorts import dossiers, policies  # noqa: F401
+        from cohorts import dossiers, keeping, policies  # noqa: F401

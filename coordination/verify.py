@@ -21,6 +21,7 @@ from provenance.verify import (
 )
 from provenance.verify.packs import verify_pack
 from rooms.receipts.verify import is_outcome, verify_outcome
+from runtime.wording import counted
 
 UNCONFIRMED = (
     "The signer is unconfirmed: anyone can sign with a key of their own. "
@@ -70,18 +71,21 @@ def verify_saved(
 def pack_verdict(file: IO[bytes], pinned: Keyring | None, kept_checkpoint: str | None) -> Verdict:
     pack = verify_pack(file, pinned, kept_checkpoint)
     verdict = Verdict(
-        f"The pack holds {pack.manifests:,} manifests and {pack.records:,} records from a log of "
-        f"{pack.closing.size:,} entries, and was signed with key {pack.index.key_id}."
+        f"The pack holds {counted(pack.manifests, 'manifest')} and "
+        f"{counted(pack.records, 'record')} from a log of {counted(pack.closing.size, 'entry')}, "
+        f"and was signed with key {pack.index.key_id}."
     )
     if not pack.whole:
         verdict.notes.append(
-            f"It is filtered by {json.dumps(pack.index.filter)}. That none of the other "
-            f"{pack.closing.size - pack.manifests:,} entries match is the signer's claim."
+            f"It is filtered by {json.dumps(pack.index.filter)}. That nothing which matches is "
+            "left out is the signer's claim."
         )
     elif pack.absent:
-        verdict.notes.append(f"Signed erasures account for the other {pack.absent:,} entries.")
+        verdict.notes.append(f"Signed erasures account for {counted(pack.absent, 'entry')}.")
     if pack.kept:
-        verdict.notes.append(f"It extends the checkpoint you kept, of {pack.kept.size:,} entries.")
+        verdict.notes.append(
+            f"It extends the checkpoint you kept, of {counted(pack.kept.size, 'entry')}."
+        )
     else:
         verdict.notes.append(
             "Without --checkpoint, a log rewritten by the key's holder passes too."

@@ -1,5 +1,6 @@
 """Where an app that keeps live tables beside the log says how to check and erase them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeVar
@@ -7,10 +8,14 @@ from typing import Literal, NamedTuple, TypeVar
 from django.db.models import Q, QuerySet
 
 from provenance import paging
+from provenance.actors import Actor
 from provenance.models import Record
 from provenance.verify.pack_format import ERASE_OPERATION
 
 F = TypeVar("F")
+
+# Stands in for text in a live row that has to stay.
+ERASED = "[erased]"
 
 
 class Subject(NamedTuple):
@@ -37,6 +42,12 @@ class Plan:
     manifests: set[int] = field(default_factory=set)
     # Every name under which the person has acted.
     acting_agents: set[str] = field(default_factory=set)
+    # Things that others had a hand in too, by kind, to warn the officer of.
+    shared: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def revisions(self) -> set[int]:
+        return {version.rev for version in self.records.values()}
 
     def named(self, kind: str) -> str | None:
         return self.subject.name if self.subject and self.subject.kind == kind else None
@@ -78,14 +89,24 @@ def under(prefix: str) -> Q:
     return Q(address__gte=prefix, address__lt=prefix[:-1] + chr(ord(prefix[-1]) + 1))
 
 
+def with_parts(address: str) -> Q:
+    return Q(address=address) | under(f"{address}/")
+
+
 # Yields a sentence for each disagreement between live tables and the log.
 live_check: Registry[Callable[[], Iterable[str]]] = Registry()
+
+# Ends what a person has under way, in ordinary logged operations, before they are erased.
+withdrawer: Registry[Callable[[Actor, str], None]] = Registry()
 
 # Locks live rows, so that nothing is added to the subject while it is being erased.
 locker: Registry[Callable[[Subject], None]] = Registry()
 
 # Adds the subject's records to the plan. It changes nothing else.
 finder: Registry[Callable[[Plan], None]] = Registry()
+
+# Runs after every finder, to add records that repeat the ones found.
+follower: Registry[Callable[[Plan], None]] = Registry()
 
 # Removes from live tables what the plan removes from the log, in the same transaction.
 eraser: Registry[Callable[[Plan], None]] = Registry()
@@ -95,6 +116,3 @@ ended_before: Registry[Callable[[int], Iterable[Subject]]] = Registry()
 
 # Says whether a record stopped being needed before a time. One that none speaks for is kept.
 outlived: Registry[Callable[[Record, int], bool]] = Registry()
-
-# Prefixes of records that repeat the rest of their delta, as a task repeats its message.
-echoes: set[str] = set()

@@ -112,7 +112,7 @@ def _next_signer() -> Signer:
                 return signer
         raise Conflict(
             "key.none_unused",
-            f"Every key in {VARIABLE} has been used. Add one from `coordination key generate` "
+            f"Every key in {VARIABLE} has been used. Add one from `coordination keygen` "
             "on every host, restart them, and rotate again.",
         )
     signer = Signer.generate()

@@ -78,7 +78,7 @@ def _plan_subject(subject: Subject, cutoff: int) -> Plan | None:
     for lock in keepers.locker:
         lock(subject)
     plan = planning.plan_records(subject)
-    last = max(planning.revisions(plan), default=0)
+    last = max(plan.revisions, default=0)
     is_recent = Manifest.objects.filter(rev=last, is_write=True, issued_at_ms__gte=cutoff).exists()
     return None if is_recent or operation.blocking_hold(plan) else plan
 

@@ -8,6 +8,7 @@ class RoomsConfig(AppConfig):
         # These register deadlines, jobs and read rules, which every process needs.
         from rooms import audience, reaper  # noqa: F401
         from rooms.decisions import secrecy, settling  # noqa: F401
+        from rooms.keeping import checks, people, whole_rooms  # noqa: F401
         from rooms.mandates import issuers  # noqa: F401
         from rooms.turns import floor  # noqa: F401
         from rooms.webhooks import delivery  # noqa: F401

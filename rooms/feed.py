@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from provenance import erased
 from provenance.calls import Call
 from provenance.models import Record
 from rooms import access, audience, events
@@ -81,6 +82,8 @@ def follow(caller: Caller, slug: str, since: Since) -> AsyncGenerator[list[RoomE
 def transcript(call: Call, request: Transcript) -> dict[str, Any]:
     """The events written at or before the call's revision, each cited in its trail."""
     if (room := audience.living_room(request.slug)) is None:
+        if call.is_replay:
+            erased.refuse_replay(f"room:{request.slug}/event#", call.read_rev)
         raise NoSuchRoom
     call.capability = capability = f"read:room/{room.slug}"
     if audience.reading_capability(call.actor, room) and not call.actor.holds(capability):

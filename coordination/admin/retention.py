@@ -88,14 +88,9 @@ class Erase(Action[None]):
     def run(self) -> str:
         subject = Subject(self.cleaned_data["kind"], self.cleaned_data["name"])
         if self.cleaned_data["counted"] != " ".join(subject):
-            records, manifests = erasure.preview(subject)
-            if records or manifests:
-                self.data = {**self.request.POST.dict(), "counted": " ".join(subject)}
-                raise Refusal(
-                    "erasure.unconfirmed",
-                    f"This erases {records:,} records and {manifests:,} manifests, and cannot "
-                    "be undone. Press Erase again to go ahead.",
-                )
+            warning = erasure.preview(subject)
+            self.data = {**self.request.POST.dict(), "counted": " ".join(subject)}
+            raise Refusal("erasure.unconfirmed", f"{warning} Press Erase again to go ahead.")
         done = erasure.erase(self.actor, subject, self.cleaned_data["reason"])
         return f"Erased {done.records:,} records and {done.manifests:,} manifests."
 

@@ -1,11 +1,12 @@
 """Carry out an erasure: one transaction, and one delta that holds its reason and tombstones."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from provenance import erased, holds, keepers, log, paging, principals
+from provenance import capabilities, erased, holds, keepers, log, paging, principals
 from provenance.actors import Actor
 from provenance.calls import Call
 from provenance.erasure import planning
@@ -18,40 +19,52 @@ from provenance.verify.pack_format import (
     VouchedDelta,
 )
 from runtime import db, sql, tokens
-from runtime.errors import Conflict, NotFound
+from runtime.errors import Conflict, Invalid, NotFound
+from runtime.wording import counted
 
 # Keeps each tombstone far below the longest line that a verifier reads.
 HASHES_PER_TOMBSTONE = 5000
 
+_PERSON = f"{capabilities.NAME}|participant:[0-9a-f-]{{36}}"
+
 
 def erase(actor: Actor, subject: Subject, reason: str) -> Erasure:
-    def operation(call: Call) -> dict[str, Any]:
+    def approve(call: Call) -> Plan:
         holds.begin(call, reason)
         for lock in keepers.locker:
             lock(subject)
         plan = _whole_plan(subject)
-        if not plan.records and not plan.manifests:
-            raise NotFound(
-                "erasure.nothing_found",
-                f"The log holds nothing of the {subject.kind} {subject.name}.",
-            )
         if hold := blocking_hold(plan):
             raise Conflict(
                 "erasure.on_hold",
                 f"Hold {hold.pk}, on {hold.selection.describe()}, covers some of this: "
                 f"{hold.reason}",
             )
+        return plan
+
+    def operation(call: Call) -> dict[str, Any]:
         # A row's id may itself be what has to go.
         name = erased.collection(subject.name) if subject.kind == "row" else subject.name
-        return carry_out(call, plan, subject.kind, name, reason)
+        return carry_out(call, approve(call), subject.kind, name, reason)
 
+    if subject.kind == "person":
+        # Nobody is thrown out of their rooms for an erasure that will be refused.
+        log.perform(actor, ERASE_OPERATION, approve)
+        for withdraw in keepers.withdrawer:
+            withdraw(actor, subject.name)
     return Erasure.objects.get(pk=log.perform(actor, ERASE_OPERATION, operation).result["id"])
 
 
-def preview(subject: Subject) -> tuple[int, int]:
-    """How many records and manifests `erase` would remove."""
+def preview(subject: Subject) -> str:
+    """A sentence that says how much `erase` would remove."""
     plan = _whole_plan(subject)
-    return len(plan.records), len(plan.manifests)
+    counts = (
+        f"{counted(len(plan.records), 'record')} and {counted(len(plan.manifests), 'manifest')}"
+    )
+    sentence = f"This erases {counts}, and cannot be undone."
+    if shared := ", ".join(counted(number, kind) for kind, number in plan.shared.items()):
+        sentence += f" It includes what they gave words to and others took part in: {shared}."
+    return sentence
 
 
 def blocking_hold(plan: Plan) -> Hold | None:
@@ -60,10 +73,7 @@ def blocking_hold(plan: Plan) -> Hold | None:
         writes = covered.filter(is_write=True)
         if any(
             covered.filter(pk__in=ids).exists() for ids in paging.batches(plan.manifests)
-        ) or any(
-            writes.filter(rev__in=revs).exists()
-            for revs in paging.batches(planning.revisions(plan))
-        ):
+        ) or any(writes.filter(rev__in=revs).exists() for revs in paging.batches(plan.revisions)):
             return hold
     return None
 
@@ -99,8 +109,14 @@ def describe(erasure: Erasure) -> dict[str, Any]:
 
 
 def _whole_plan(subject: Subject) -> Plan:
+    if subject.kind == "person" and not re.fullmatch(_PERSON, subject.name):
+        raise Invalid("A person is a principal's name, or participant:ID for a seat without one.")
     plan = planning.plan_records(subject)
     planning.add_mentions(plan)
+    if not plan.records and not plan.manifests:
+        raise NotFound(
+            "erasure.nothing_found", f"The log holds nothing of the {subject.kind} {subject.name}."
+        )
     return plan
 
 

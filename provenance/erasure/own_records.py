@@ -2,12 +2,21 @@
 
 from django.db.models import Q
 
-from provenance import keepers
+from provenance import keepers, log, paging, principals
+from provenance.actors import Actor
 from provenance.erasure import planning
 from provenance.keepers import Plan
-from provenance.models import Record
+from provenance.models import Citation, Principal, Record
+from runtime import canonical
 
 ROWS = "row:"
+
+
+@keepers.withdrawer
+def _revoke(actor: Actor, person: str) -> None:
+    """So that they write nothing more while their records are being gathered."""
+    if Principal.objects.filter(name=person, revoked_at_ms=None).exists():
+        log.perform(actor, "principals.revoke", lambda call: principals.revoke(call, person))
 
 
 @keepers.finder
@@ -24,7 +33,7 @@ def _find_person(plan: Plan) -> None:
     plan.add_addresses([f"principal:{name}"])
     theirs = planning.written_by(plan).filter(keepers.under(ROWS))
     own = set(theirs.values_list("pk", flat=True))
-    for address in set(planning.addresses(theirs)):
+    for address in set(theirs.values_list("address", flat=True)):
         versions = Record.objects.filter(address=address).order_by("delta", "pk")
         history = dict(versions.values_list("pk", "is_deletion"))
         last = next(reversed(history))
@@ -32,6 +41,13 @@ def _find_person(plan: Plan) -> None:
             plan.add_addresses([address])
         else:
             plan.add_versions(versions.filter(pk__in=own.intersection(history), is_deletion=False))
+
+
+@keepers.eraser
+def _erase_citations(plan: Plan) -> None:
+    """An unsalted hash of an address would confirm a guess at it."""
+    for addresses in paging.batches(plan.addresses):
+        Citation.objects.filter(target_sha__in=map(canonical.sha, addresses)).delete()
 
 
 @keepers.outlived

@@ -1,7 +1,5 @@
 """Work out which records and manifests belong to a subject. Nothing here writes."""
 
-from collections.abc import Iterable
-
 import msgspec
 from django.db.models import Q, QuerySet
 
@@ -44,14 +42,9 @@ def plan_records(subject: Subject) -> Plan:
     plan = Plan(subject)
     if subject.kind == "person":
         plan.acting_agents.update(acting_as(subject.name))
-    for find in keepers.finder:
+    for find in *keepers.finder, *keepers.follower:
         find(plan)
-    for prefix in keepers.echoes:
-        echoes = Record.objects.filter(keepers.under(prefix))
-        for revs in paging.batches(revisions(plan)):
-            plan.add_addresses(addresses(echoes.filter(delta__in=revs)))
-        plan.add_addresses(addresses(written_by(plan).filter(keepers.under(prefix))))
-    for revs in paging.batches(revisions(plan)):
+    for revs in paging.batches(plan.revisions):
         _add(plan, Q(rev__in=revs, is_write=True))
     return plan
 
@@ -64,7 +57,7 @@ def add_mentions(plan: Plan) -> None:
     if not plan.records:
         return
     # No index leads from an address to the manifests that cite it: every write would pay for it.
-    later = erasable().filter(rev__gte=min(revisions(plan))).only("body")
+    later = erasable().filter(rev__gte=min(plan.revisions)).only("body")
     partly = {(version.address, version.rev) for version in plan.records.values()}
     for manifest in paging.each(later):
         cited = _read_citations(manifest.body or b"")
@@ -73,14 +66,6 @@ def add_mentions(plan: Plan) -> None:
             for step in cited.provenance_trail
         ) or any(witness.witness_row in plan.addresses for witness in cited.cohort_witnesses):
             plan.manifests.add(manifest.pk)
-
-
-def revisions(plan: Plan) -> set[int]:
-    return {version.rev for version in plan.records.values()}
-
-
-def addresses(records: QuerySet[Record]) -> Iterable[str]:
-    return records.values_list("address", flat=True)
 
 
 def _add(plan: Plan, condition: Q) -> None:

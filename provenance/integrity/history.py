@@ -1,34 +1,46 @@
 """Each manifest against its signature, and each delta against its manifest or tombstone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 from django.db.models import Max
 
 from provenance import paging, tombstones
+from provenance.keys import keyring
 from provenance.models import Delta, Head, Manifest, Record
 from provenance.verify import Keyring, NotVerified, merkle, verify_manifest
+from provenance.verify.pack_format import Tombstone
 from runtime import canonical, db
 
 
 class _Erased:
-    def __init__(self, rev: int) -> None:
+    def __init__(self, found: Iterable[tuple[int, Tombstone]]) -> None:
         self.hashes: set[str] = set()
         self.vouched: dict[int, str] = {}
-        for _, tombstone in tombstones.up_to(rev):
+        for _, tombstone in found:
             self.hashes.update(tombstone.leaves, tombstone.records)
             self.vouched.update((delta.rev, delta.delta_sha) for delta in tombstone.deltas)
 
 
 def findings(head: int, keys: Keyring) -> Iterator[str]:
-    erased = _Erased(head)
+    erased = _Erased(tombstones.up_to(head))
     for manifest in paging.each(Manifest.objects.filter(rev__lte=head)):
         yield from _check_manifest(manifest, keys, erased)
     for first in range(1, head + 1, paging.PAGE):
         yield from _check_revisions(first, min(head, first + paging.PAGE - 1), erased)
     yield from _beyond_the_head()
+
+
+def findings_of(manifest: Manifest) -> list[str]:
+    """The checks of one manifest and, if it is a write's, of its delta."""
+    # Erasing a record also empties its manifest, so one that is whole needs no tombstone.
+    erased = _Erased(tombstones.up_to(Head.objects.get().rev) if manifest.body is None else ())
+    faults = list(_check_manifest(manifest, keyring(), erased))
+    if manifest.is_write:
+        faults += _check_revisions(manifest.rev, manifest.rev, erased)
+    return faults
 
 
 def name(manifest: Manifest) -> str:

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Citation(models.Model):
-    """Some record written at `rev` refers to an address. A hash leaves nothing to erase."""
+    """Some record written at `rev` refers to an address."""
 
     target_sha = models.CharField(max_length=64)
     rev = models.BigIntegerField()

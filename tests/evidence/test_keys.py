@@ -101,10 +101,10 @@ def test_keys_from_the_environment_are_used_in_order_and_never_written(db, setti
         as_officer(keys.rotate)
 
 
-def test_generating_a_key_installs_nothing(deployment):
-    generated = deployment.run("key", "generate").stdout.strip()
-    assert not (deployment.directory / "data").exists()
+def test_a_new_installation_takes_its_first_key_from_the_environment(deployment, tmp_path):
+    public_key = deployment.run("keygen", tmp_path / "signing.key").stdout.strip()
+    private = (tmp_path / "signing.key").read_text()
 
-    listed = deployment.run("key", "list", COORDINATION_SIGNING_KEYS=generated).stdout
+    listed = deployment.run("key", "list", COORDINATION_SIGNING_KEYS=private).stdout
 
-    assert signing.Signer(signing.from_text(generated)).public_text in listed
+    assert listed.split()[1:] == [public_key, "current"]

@@ -3,6 +3,7 @@ from django.core.management import CommandError, call_command
 from django.db.models import F
 
 from provenance import append_only, integrity, signing, transparency
+from provenance.integrity import history
 from provenance.models import (
     Checkpoint,
     Delta,
@@ -143,6 +144,14 @@ def test_tampering_is_named(finding):
     findings = integrity.check().findings
 
     assert any(finding in each for each in findings), findings
+
+
+def test_one_manifest_is_checked_with_its_delta():
+    with append_only.lifted():
+        rehash_a_changed_record()
+
+    assert history.findings_of(manifests(1).get()) == []
+    assert "revision 2 was changed" in history.findings_of(manifests(2).get())[0]
 
 
 def test_a_dropped_trigger_is_named():

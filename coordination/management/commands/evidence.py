@@ -16,6 +16,7 @@ from provenance.erasure import Subject
 from provenance.selection import Selection
 from provenance.verify import NotVerified, checkpoints, saved
 from runtime import clock
+from runtime.wording import counted
 
 
 class Command(LocalCommand):
@@ -79,7 +80,8 @@ class Command(LocalCommand):
         if not contents.manifests:
             self.stderr.write(f"Nothing in the log matches {selection.describe()}.")
         return (
-            f"Wrote {out}: {contents.manifests:,} manifests and {contents.records:,} records.\n"
+            f"Wrote {out}: {counted(contents.manifests, 'manifest')} "
+            f"and {counted(contents.records, 'record')}.\n"
             f"Check it with: coordination verify {out} --key {keys.current().public_key}"
         )
 
@@ -90,7 +92,7 @@ class Command(LocalCommand):
         ).result
         return (
             f"Hold {placed['id']} covers {selection.describe()}: "
-            f"{placed['manifests']:,} manifests so far."
+            f"{counted(placed['manifests'], 'manifest')} so far."
         )
 
     def _release(self, hold: int, reason: str, **_: Any) -> str:
@@ -110,14 +112,10 @@ class Command(LocalCommand):
             if options[kind] is not None
         )
         if not yes:
-            records, manifests = erasure.preview(subject)
-            raise CommandError(
-                f"This would erase {records:,} records and {manifests:,} manifests, for good. "
-                "Add --yes to go ahead."
-            )
+            raise CommandError(f"{erasure.preview(subject)} Add --yes to go ahead.")
         done = erasure.erase(OPERATOR, subject, reason)
         return (
-            f"Erased {done.records:,} records and {done.manifests:,} manifests "
+            f"Erased {counted(done.records, 'record')} and {counted(done.manifests, 'manifest')} "
             f"at revision {done.rev}."
         )
 

@@ -6,6 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 from coordination.management.base import LocalCommand
 from provenance import integrity
 from provenance.verify import saved
+from runtime.wording import counted
 
 
 class Command(LocalCommand):
@@ -28,5 +29,6 @@ class Command(LocalCommand):
         if not check.ok:
             raise CommandError("The log is not intact.")
         self.stdout.write(
-            f"The log is intact: {check.rev:,} revisions and {check.manifests:,} manifests."
+            f"The log is intact: {counted(check.rev, 'revision')} "
+            f"and {counted(check.manifests, 'manifest')}."
         )

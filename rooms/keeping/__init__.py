@@ -1,0 +1,1 @@
+"""What rooms tell `provenance` about their live tables: how to check them and how to erase them."""
