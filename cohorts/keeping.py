@@ -53,7 +53,7 @@ def _find(plan: Plan) -> None:
 
 def _names(entry: dict[str, Any], emails: set[str]) -> bool:
     advice = (finding.get("advice", "") for finding in entry.get("findings", ()))
-    words = {word.strip(".,;:()").lower() for sentence in advice for word in sentence.split()}
+    words = {word.strip(".,;:()'\"").lower() for sentence in advice for word in sentence.split()}
     return not emails.isdisjoint([entry.get("author_email", "").lower(), *words])
 
 
