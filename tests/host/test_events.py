@@ -6,8 +6,11 @@ import pytest
 from provenance import authority
 from provenance.calls import Call
 from provenance.capabilities import NotPermitted
+from provenance.erasure.operation import erase
+from provenance.keepers import Subject
 from rooms import feed
-from tests.cast import bearer, error_code, ok
+from runtime.errors import Gone
+from tests.cast import OPERATOR, bearer, error_code, ok
 from tests.host.conftest import PASSWORD
 from tests.host.steps import delete, head, invite
 
@@ -116,3 +119,16 @@ def test_a_transcript_needs_a_seat_or_a_grant_within_the_envelope(room, alice):
         transcript("alice", room)
     with pytest.raises(NotPermitted, match="envelope"):
         transcript("founder", room, declared=frozenset({"read:workspace/founder"}))
+
+
+def test_an_erased_event_keeps_its_place_and_is_never_left_out_of_a_transcript(room, alice):
+    said = ok(room.join("Alice", bearer(alice.token)).say("Forget me"))
+    ok(room.creator.say("Still here"))
+    erase(OPERATOR, Subject("person", "alice"), "She asked")
+
+    replay = room.creator.get("/events")
+    assert seqs(replay)[:4] == [1, 2, 3, 4]
+    assert replay.json()["events"][2]["event_type"] == "event.erased"
+    assert seqs(room.creator.get("/events", since_event_id=said["id"], limit=1)) == [4]
+    with pytest.raises(Gone, match="erased"):
+        transcript("founder", room)
