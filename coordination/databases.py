@@ -35,7 +35,7 @@ def back_up(directory: Path) -> None:
     # After the database, so that a key made meanwhile is one too many and never one too few.
     for name, copy in (("keys", shutil.copytree), ("secret_key", shutil.copy2)):
         if (settings.DATA_DIR / name).exists():
-            copy(settings.DATA_DIR / name, directory / name)  # type: ignore[operator]
+            copy(settings.DATA_DIR / name, directory / name)
 
 
 def _dump(path: Path) -> None:

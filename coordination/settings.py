@@ -37,7 +37,7 @@ EMBEDDED_JOBS = not REDIS_URL
 GATEWAY_SWEEP_SECONDS = 2
 
 DEBUG = False
-ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = [str(urlsplit(PUBLIC_URL).hostname), "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):
     # TLS ends at a proxy, which says so in this header.

@@ -93,7 +93,7 @@ def _append(call: Call, result: T) -> Answer[T]:
     delta_sha = canonical.sha([record.hash for record in call.records])
     rev = call.revision()
     manifest, manifest_row = manifests.sign(call, body, delta_sha=delta_sha)
-    batches = {
+    batches: dict[sql.Insert, list[sql.Row]] = {
         _DELTAS: [(rev, delta_sha, call.operation, call.now_ms, call.once_key)],
         _RECORDS: [
             (rev, position, escape_nul(address), *rest)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import psycopg
-from psycopg import pq
+from psycopg import abc, pq
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.errors import error_from_result
 
@@ -24,12 +24,12 @@ class Session:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self._libpq = driver.pgconn
-        self._prepared: dict[str, tuple[bytes, Transformer]] = {}
+        self._prepared: dict[str, tuple[bytes, abc.Transformer]] = {}
 
     def command(self, text: bytes) -> None:
         self._checked(self._libpq.exec_(text))
 
-    def run(self, statement: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+    def run(self, statement: str, parameters: Sequence[object]) -> list[Any]:
         if not self.driver.autocommit and not self.in_transaction:
             self.command(b"BEGIN")
         name, adapters = self._prepared.get(statement) or self._prepare(statement)
@@ -46,7 +46,7 @@ class Session:
     def in_transaction(self) -> bool:
         return self._libpq.transaction_status != pq.TransactionStatus.IDLE
 
-    def _prepare(self, statement: str) -> tuple[bytes, Transformer]:
+    def _prepare(self, statement: str) -> tuple[bytes, abc.Transformer]:
         name = b"hot%d" % len(self._prepared)
         first, *rest = statement.split("%s")
         numbered = first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))

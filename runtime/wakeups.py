@@ -49,11 +49,15 @@ def attempt(check: Callable[[], T | Sleep]) -> T | Sleep:
 
 async def until(check: Callable[[], T | Sleep], attempted: Sleep | None = None) -> T:
     """Repeat a check on the thread pool until it answers. `attempted` is its first outcome."""
-    outcome: T | Sleep = attempted or await pool.run(attempt, check)
+    outcome: T | Sleep = attempted if attempted else await _attempt_on_pool(check)
     while isinstance(outcome, Sleep):
         await _hub.sleep(outcome)
-        outcome = await pool.run(attempt, check)
+        outcome = await _attempt_on_pool(check)
     return outcome
+
+
+def _attempt_on_pool(check: Callable[[], T | Sleep]) -> asyncio.Future[T | Sleep]:
+    return pool.run(lambda: attempt(check))
 
 
 def wake(topics: Collection[str]) -> None:

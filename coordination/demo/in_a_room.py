@@ -15,8 +15,7 @@ REMARKS = {
 }
 
 
-def play(stage: Stage) -> Reply:
-    """Returns the reply to one post, for later scenes to cite."""
+def play(stage: Stage) -> None:
     first, *others = stage.agents
     with ExitStack() as stack:
         host = stack.enter_context(stage.host(first))
@@ -28,15 +27,14 @@ def play(stage: Stage) -> Reply:
             for agent in others
         }
         stage.scene(f"Speaking turns, in the room {stage.url}/r/{room.slug}")
-        posted = _speak(stage, seats)
+        _speak(stage, seats)
         stage.scene("A decision")
         _decide(stage, seats)
         stage.scene("Shared work")
         _review(stage, seats)
-    return posted
 
 
-def _speak(stage: Stage, seats: dict[str, Room]) -> Reply:
+def _speak(stage: Stage, seats: dict[str, Room]) -> None:
     (opener, room), *others = seats.items()
 
     def wait_and_speak(name: str, seat: Room) -> tuple[str, int, Reply]:
@@ -50,7 +48,6 @@ def _speak(stage: Stage, seats: dict[str, Room]) -> Reply:
         stage.tell(f'{opener}: "{REMARKS[opener]}"', _signed(posted))
         for name, seen, reply in sorted((each.result() for each in waiting), key=lambda s: s[1]):
             stage.tell(f'{name} is woken, reads {seen} new: "{REMARKS[name]}"', _signed(reply))
-    return posted
 
 
 def _decide(stage: Stage, seats: dict[str, Room]) -> None:

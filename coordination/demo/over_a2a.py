@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Callable
 from hashlib import sha1
+from typing import Any
 
 import httpx
 
@@ -15,15 +16,16 @@ from runtime import canonical
 CHECKPOINT_PATIENCE_SECONDS = 10
 
 
-def rows(stage: Stage, cited: str) -> Answer:
+def rows(stage: Stage) -> Answer:
     stage.scene("Signed answers over A2A")
     agent = stage.agents[0]
-    row = {"workspace": stage.workspace, "table": "releases", "id": "1.0"}
+    row: dict[str, Any] = {"workspace": stage.workspace, "table": "releases", "id": "1.0"}
     with stage.a2a(agent) as client:
         first = client.do("rows.put", **row, data={"day": "Friday"})
         stage.tell(f"{agent.name} writes a row under a signed envelope.", _verified(first))
-        second = client.do("rows.put", **row, data={"day": "Monday"}, refs=[cited])
-        stage.tell("Then changes it, citing what was said in the room.", _verified(second))
+        risk = client.do("rows.put", **row | {"table": "risks"}, data="Migration unrehearsed")
+        second = client.do("rows.put", **row, data={"day": "Monday"}, refs=[risk.data["address"]])
+        stage.tell("Then changes it, citing a row that gives the reason.", _verified(second))
         for label, at_rev in ("Now", None), (f"Replayed at revision {first.rev}", first.rev):
             read = client.do("rows.get", **row, at_rev=at_rev)
             stage.tell(f"{label} it says {read.data['data']['day']}.", _verified(read))
@@ -44,7 +46,7 @@ def rows(stage: Stage, cited: str) -> Answer:
 def cohort(stage: Stage) -> None:
     stage.scene("A change that needs two authors")
     members = stage.agents[:2]
-    change = {"workspace": stage.workspace, "change": "release-notes"}
+    change: dict[str, Any] = {"workspace": stage.workspace, "change": "release-notes"}
     with stage.a2a(members[0]) as opener:
         opened = opener.do("cohorts.open", **change, members=[m.principal for m in members])
         for member in members:

@@ -54,7 +54,7 @@ class ApiView(APIView):
         self.headers["Allow"] = allowed = ", ".join(self.allowed_methods)
         raise MethodNotAllowed("method.not_allowed", f"This path takes {allowed}.")
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         return HttpResponseBase(status=204, headers={"Allow": ", ".join(self.allowed_methods)})
 
 

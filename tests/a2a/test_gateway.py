@@ -44,7 +44,9 @@ def test_the_agents_output_is_logged_against_the_request_and_marked_as_ai(carol,
     reply = Caller(human, carol.keys, carol.path).rpc("SendMessage", message=message("chunks"))
 
     manifest = manifest_of(reply)
-    logged = Manifest.objects.filter(is_write=True, capability="delegate:agent/echo").order_by("rev")
+    logged = Manifest.objects.filter(is_write=True, capability="delegate:agent/echo").order_by(
+        "rev"
+    )
     assert [each.document["content_origin"] for each in logged] == ["human"] + ["ai"] * 4
     assert {each.document["request_sha"] for each in logged} == {manifest["request_sha"]}
     assert manifest["content_origin"] == "ai"

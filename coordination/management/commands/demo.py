@@ -43,9 +43,8 @@ class Command(LocalCommand):
         return Stage(url, server_key, workspace, agents, Console(soft_wrap=True, highlight=False))
 
     def _play(self, stage: Stage) -> None:
-        posted = in_a_room.play(stage)
-        assert posted.manifest
-        written = over_a2a.rows(stage, cited=posted.manifest["provenance_trail"][-1]["source"])
+        in_a_room.play(stage)
+        written = over_a2a.rows(stage)
         over_a2a.cohort(stage)
         over_a2a.inclusion(stage, written)
         stage.scene("See what happened")

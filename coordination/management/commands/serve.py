@@ -95,4 +95,4 @@ def _configure(host: str, port: int, *, is_open: bool) -> None:
         (settings.DATA_DIR / "bound_url").write_text(url)
     os.environ.update(COORDINATION_PUBLIC_URL=url, COORDINATION_OPEN=str(is_open))
     settings.PUBLIC_URL, settings.OPEN_ROOMS = url, is_open
-    settings.ALLOWED_HOSTS.append(urlsplit(url).hostname)
+    settings.ALLOWED_HOSTS.append(str(urlsplit(url).hostname))
