@@ -11,6 +11,7 @@ from django.template.defaultfilters import pluralize
 
 from cohorts.models import Change, Policy
 from coordination import roles
+from coordination.admin import trails
 from coordination.admin.display import chart
 from coordination.admin.sections import url_of
 from coordination.models import AISystem, DailyCount, Incident
@@ -56,6 +57,7 @@ def build(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     calls = sum(day.total for day in days)
     manifests = f"{url_of(Manifest)}?since={days[0].day}" if sees_evidence else ""
     refused = f"{refusals.total() / calls:.1%} of calls" if calls else "none"
+    latest = Manifest.objects.order_by("-pk")[:LATEST_CALLS]
     attention = [*_log_attention(check, is_stalled), *_operations_attention()]
     if sees_evidence:
         attention += _compliance_attention()
@@ -76,7 +78,7 @@ def build(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
             _checkpoint_tile(is_stalled),
         ],
         "attention": sorted(attention, key=lambda item: item.tone != "bad"),
-        "latest": Manifest.objects.order_by("-pk")[:LATEST_CALLS] if sees_evidence else [],
+        "latest": trails.name_seats(latest) if sees_evidence else [],
     }
 
 

@@ -160,8 +160,8 @@ class Action(forms.Form, Generic[T]):
     def __init__(self, request: HttpRequest, target: T) -> None:
         self.request, self.target = request, target
         self.actor = Actor.user(request.user.get_username())
-        posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-        super().__init__(*posted, initial=request.GET.dict() | self.starting_values())
+        posted = request.POST if request.method == "POST" else None
+        super().__init__(posted, initial=request.GET.dict() | self.starting_values())
 
     @classmethod
     def is_permitted(cls, request: HttpRequest) -> bool:

@@ -8,11 +8,12 @@ from django import forms
 from django.contrib import admin
 from django.core.exceptions import BadRequest
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from coordination import roles
-from coordination.admin import exports, trails, verifying
+from coordination.a2a.gateway.relay import GATEWAY
+from coordination.admin import checking, exports, trails, verifying
 from coordination.admin.forms import Action, Filters, PeriodFields, any_of, optional, reason
 from coordination.admin.sections import Section, exact_bytes
 from coordination.admin.systems import system_filter
@@ -20,7 +21,7 @@ from coordination.models import Intervention
 from coordination.oversight import interventions
 from coordination.oversight.interventions import Kind
 from coordination.oversight.report import DENIAL_PREFIXES
-from provenance import capabilities, transparency
+from provenance import capabilities
 from provenance.models import Delta, Hold, Leaf, Manifest, Record
 from provenance.selection import acting_as
 
@@ -96,11 +97,10 @@ class ExportCsv(Action[None]):
     explanation = "One line for each manifest that the list's filters select. The export is logged."
 
     def run(self) -> HttpResponseBase:
-        query: QueryDict = self.request.GET
-        filters = ManifestFilters(query)
+        filters = ManifestFilters(self.request.GET)
         if not filters.is_valid():
             raise BadRequest
-        used = {field.name: query[field.name] for field in filters if field.data}
+        used = {field.name: str(field.data) for field in filters if field.data}
         self.perform("evidence.export_csv", lambda call: exports.record_csv_export(call, used))
         return exports.csv(filters.narrow(Manifest.objects.all()))
 
@@ -113,7 +113,10 @@ class Review(Action[Manifest]):
 
     @classmethod
     def is_offered(cls, target: Manifest) -> bool:
-        by_agent = not target.acting_agent.startswith(("user:", "system:"))
+        # What the gateway writes is the output of the agent behind it.
+        by_agent = target.acting_agent == GATEWAY.name or not target.acting_agent.startswith(
+            ("user:", "system:")
+        )
         return by_agent and target.body is not None and target.outcome == Manifest.OK
 
     def run(self) -> str:
@@ -163,8 +166,13 @@ class Manifests(Section[Manifest]):
     def extra_pages(self) -> dict[str, Callable[..., HttpResponseBase]]:
         return {"verify": verifying.verify_page, "<int:pk>/bytes": self._bytes}
 
+    def list_context(self, request: HttpRequest, rows: list[Manifest]) -> dict[str, Any]:
+        trails.name_seats(rows)
+        return {}
+
     def detail_context(self, request: HttpRequest, row: Manifest) -> dict[str, Any]:
-        standing = transparency.standing(row)
+        trails.name_seats([row])
+        standing = checking.standing(row)
         context: dict[str, Any] = {"title": f"Manifest {row.manifest_id}", "standing": standing}
         if standing.erased or standing.problem:
             # What failed its check is shown as bytes only, never as a trail to be believed.

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 
 from coordination import roles
-from coordination.admin import trails
+from coordination.admin import checking, trails
 from coordination.admin.forms import MAX_KEY, Filters, optional
 from coordination.admin.sections import Section, exact_bytes, url_of
 from provenance import erased
@@ -48,7 +48,7 @@ class Lookup(forms.Form):
 def authors(records: list[Record]) -> list[tuple[Record, Manifest | None]]:
     """Each record with the manifest that signed it."""
     writes = Manifest.objects.filter(is_write=True, rev__in={record.rev for record in records})
-    by_rev = {manifest.rev: manifest for manifest in writes.defer("body")}
+    by_rev = {manifest.rev: manifest for manifest in trails.name_seats(writes.defer("body"))}
     return [(record, by_rev.get(record.rev)) for record in records]
 
 
@@ -69,8 +69,10 @@ class Records(Section[Record]):
 
     def detail_context(self, request: HttpRequest, row: Record) -> dict[str, Any]:
         context: dict[str, Any] = {"title": row.address or "Erased record"}
-        context["manifest"] = authors([row])[0][1]
-        if row.body is None:
+        context["manifest"] = manifest = authors([row])[0][1]
+        unsigned = "No manifest signs this revision."
+        context["problem"] = checking.standing(manifest).problem if manifest else unsigned
+        if row.body is None or context["problem"]:
             return context
         versions = Record.objects.filter(address=row.address).defer("body").order_by("-delta")
         history = list(versions[: HISTORY_ROWS + 1])

@@ -67,7 +67,7 @@ class Section(_ModelAdmin, Generic[M]):
     lede: ClassVar[str] = ""
     view_permission: ClassVar[str] = roles.VIEW_OPERATIONS
     filters: ClassVar[type[Filters]] = Filters
-    list_actions: ClassVar[Sequence[type[Action[None]]]] = ()
+    list_actions: ClassVar[Sequence[type[Action[Any]]]] = ()
     row_actions: ClassVar[Sequence[type[Action[Any]]]] = ()
     bulk_actions: ClassVar[Sequence[Bulk]] = ()
     has_detail: ClassVar[bool] = True
@@ -115,9 +115,7 @@ class Section(_ModelAdmin, Generic[M]):
 
     def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         context.setdefault("title", self._heading)
-        return render(
-            request, template, section=self._heading, section_url=url_of(self.model), **context
-        )
+        return render(request, template, section_url=url_of(self.model), **context)
 
     def find(self, request: HttpRequest, pk: int) -> M:
         row: M | None = self.get_queryset(request).filter(pk=pk).first()

@@ -72,7 +72,7 @@ class Register(Action[Any]):
         return slugs
 
     def run(self) -> HttpResponseRedirect:
-        typed = {"agents": [], "gateways": []} | self.cleaned_data
+        typed: dict[str, Any] = {"agents": [], "gateways": []} | self.cleaned_data
         scopes = [f"agent/{name}" for name in typed.pop("gateways")]
         scopes += [f"room/{slug}" for slug in sorted(set(typed.pop("rooms")))]
         system = AISystem(pk=self.target and self.target.pk, scopes=scopes, **typed)

@@ -12,6 +12,7 @@ from django.urls import reverse
 from coordination.admin.display import diff, graph
 from coordination.admin.display.graph import Graph, Node
 from provenance.models import Manifest, Record
+from rooms.models import Seat
 
 MAX_NODES = 8
 MAX_CHANGES = 10
@@ -27,6 +28,17 @@ def record_url(address: str, rev: int | None = None) -> str:
     """An address as it stood at a revision, or as it stands now."""
     query = {"address": address, "rev": "" if rev is None else rev}
     return f"{reverse('admin:provenance_record_at')}?{urlencode(query)}"
+
+
+def name_seats(manifests: Iterable[Manifest]) -> list[Manifest]:
+    """Manifests hold no display names, so that erasing a seat removes its name everywhere."""
+    named = list(manifests)
+    ids = {manifest.acting_agent.removeprefix("participant:") for manifest in named}
+    seats = Seat.objects.only("display_name").in_bulk(ids)
+    for manifest in named:
+        if seat := seats.get(manifest.acting_agent.removeprefix("participant:")):
+            vars(manifest)["seat"] = seat.display_name
+    return named
 
 
 def changes(records: Sequence[Record]) -> list[Change]:
@@ -89,7 +101,7 @@ def _shown(record: Record | None) -> object:
     if record is None or record.content is None:
         return None
     if record.refs and isinstance(record.content, dict):
-        return record.content | {"refs": record.refs}
+        return record.content | {"refs": "\n".join(record.refs)}
     return record.content
 
 

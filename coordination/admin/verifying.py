@@ -10,9 +10,10 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from coordination import verify
+from coordination.admin import checking, trails
 from coordination.admin.forms import render, text
 from coordination.oversight import indexing, outputs
-from provenance import keys, transparency
+from provenance import keys
 from provenance.models import Manifest
 from provenance.verify import NotVerified, saved
 from runtime import canonical
@@ -50,6 +51,7 @@ def verify_page(request: HttpRequest) -> HttpResponse:
         finding = examine(
             form.cleaned_data["file"] or io.BytesIO(form.cleaned_data["text"].encode())
         )
+        trails.name_seats(finding.origins)
     return render(request, "manifests/verify", title="Verify", form=form, finding=finding)
 
 
@@ -84,7 +86,7 @@ def _signed(verdict: verify.Verdict) -> Finding:
     if stored is None:
         lost = "This server's key signed it, but the log does not hold it. Run the integrity check."
         return Finding("bad", "Signed, but missing from the log", [*sentences, lost])
-    standing = transparency.standing(stored)
+    standing = checking.standing(stored)
     differs = not standing.erased and stored.document != verdict.manifest
     if standing.problem or differs:
         fault = standing.problem or "The log holds another manifest under this id."
@@ -102,7 +104,7 @@ def _output(typed: str, document: Any) -> Finding:
         results = Manifest.objects.filter(result_sha=canonical.sha(document)).order_by("pk")
         origins = list(results[: outputs.MAX_MATCHES])
     if origins:
-        if problem := transparency.standing(origins[0]).problem:
+        if problem := checking.standing(origins[0]).problem:
             return Finding("bad", "Found, but its manifest is not valid", [problem], origins)
         return Finding(
             "good", "Found in the log", ["These calls hold it, earliest first."], origins

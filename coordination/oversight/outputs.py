@@ -45,7 +45,7 @@ def find(output: str) -> list[Record]:
     return [record for record in candidates if wanted & _texts_of(record.body or b"")]
 
 
-def _texts_of(body: bytes) -> set[str]:
+def _texts_of(body: bytes | memoryview) -> set[str]:
     try:
         content = msgspec.json.decode(body, type=dict).get("content")
     except msgspec.DecodeError:

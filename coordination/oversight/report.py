@@ -12,7 +12,8 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from coordination.models import AISystem, DailyCount, Intervention
+from cohorts.models import CooperationRow
+from coordination.models import AISystem, DailyCount, Intervention, Overseer
 from coordination.oversight import articles, indexing
 from coordination.oversight.articles import Article
 from coordination.oversight.interventions import Kind
@@ -97,7 +98,9 @@ class Report:
         yield self._declared("Version", self.system.version)
 
     def _oversight(self) -> Iterator[Figure]:
-        yield self._declared("Overseers", ", ".join(map(str, self._overseers())))
+        yield self._declared(
+            "Overseers", ", ".join(map(str, self._overseers())), self._assignments()
+        )
         concerned = self.system.activity | Q(scope=Intervention.EVERY_SCOPE)
         found = Intervention.objects.filter(concerned, self.period.covers("at_ms"))
         counts = dict(found.values_list("kind").annotate(Count("pk")))
@@ -110,6 +113,13 @@ class Report:
         ]:
             url = self._link("coordination_intervention", kind=kind)
             yield Figure(name, f"{counts.get(kind, 0):,}", Status.RECORDED, url)
+        approvals = CooperationRow.objects.filter(
+            self.period.covers("created_at_ms"), kind="approval"
+        )
+        url = _page("provenance_manifest", operation="cohorts.approve", **self.period.as_query())
+        yield Figure(
+            "Changes approved, server-wide", f"{approvals.count():,}", Status.RECORDED, url
+        )
 
     def _security(self) -> Iterator[Figure]:
         yield self._declared("Accuracy metrics", self.system.accuracy)
@@ -133,7 +143,7 @@ class Report:
     def _retention(self) -> Iterator[Figure]:
         url, months = _page("provenance_erasure"), retention.months()
         value = f"{months} calendar months" if months else "Everything is kept"
-        yield Figure("Retention period", value, Status.DECLARED, url)
+        yield Figure("Retention period", value, Status.DECLARED if months else Status.RECORDED, url)
         first = DailyCount.objects.filter(self.system.activity).order_by("day").first()
         if first is None:
             yield Figure("Oldest call kept", "None", Status.MISSING)
@@ -149,7 +159,11 @@ class Report:
         described = [f"{each}: {each.competence}" for each in overseers if each.competence]
         complete = len(described) == len(overseers)
         figures = [
-            self._declared("Overseers' competence", "\n".join(described) if complete else ""),
+            self._declared(
+                "Overseers' competence",
+                "\n".join(described) if complete else "",
+                self._assignments(),
+            ),
             self._declared("Notices to workers and affected people", self.system.notices),
         ]
         for figure in figures:
@@ -171,23 +185,28 @@ class Report:
         # What a person or the server wrote in the system's rooms is rightly not marked.
         others = sum(self._calls(is_write=True, origin=origin) for origin in ("human", "system"))
         writes = self._calls(is_write=True) - others
-        value = f"{marked:,} of {writes:,}; {others:,} more were signed as human or system"
+        value = f"{marked:,} of {writes:,}"
+        if others:
+            value += f"; {others:,} more were made by people or the server"
         status = Status.RECORDED if marked and marked == writes else Status.MISSING
         yield Figure("Writes signed as made by AI", value, status, self._manifests("writes"))
 
     def _calls(self, **matching: Any) -> int:
         return sum(tally["n"] for tally in self._tallies if matching.items() <= tally.items())
 
-    def _overseers(self) -> list[Any]:
+    def _overseers(self) -> list[Overseer]:
         return list(self.system.overseers.filter(user__is_active=True).select_related("user"))
 
-    def _declared(self, name: str, text: str) -> Figure:
+    def _declared(self, name: str, text: str, url: str = "") -> Figure:
         if not text:
             return Figure(name, "Nothing declared", Status.MISSING)
-        return Figure(name, text, Status.DECLARED)
+        return Figure(name, text, Status.DECLARED, url or self._history())
 
     def _history(self) -> str:
         return _page("provenance_record", q=self.system.address)
+
+    def _assignments(self) -> str:
+        return _page("provenance_record", q=f"overseer:{self.system.address}#")
 
     def _manifests(self, outcome: str = "", **filters: str) -> str:
         return self._link("provenance_manifest", outcome=outcome, **filters)

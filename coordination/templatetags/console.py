@@ -36,7 +36,8 @@ def when(at_ms: int | None) -> str:
 @register.filter
 def duration(seconds: int) -> str:
     """In its two largest units, such as `4 min 20 s`."""
-    parts, left = [], abs(seconds)
+    parts: list[str] = []
+    left = abs(seconds)
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or parts:
@@ -69,6 +70,12 @@ def did(manifest: Manifest) -> str:
 @register.filter
 def who(acting_agent: str) -> str:
     return wording.who(acting_agent)
+
+
+@register.filter
+def author(manifest: Manifest | None) -> str:
+    """As `who`, with the seat's name where `trails.name_seats` has found one."""
+    return wording.who(manifest.acting_agent, vars(manifest).get("seat", "")) if manifest else ""
 
 
 @register.filter

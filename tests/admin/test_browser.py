@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -26,31 +27,31 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not instal
 
 
 @pytest.fixture
-def visit(server, monkeypatch):
-    """`visit(client)` logs that client's user in through the form, and returns the page."""
-    # Playwright runs an event loop in this thread, which Django mistakes for async code.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-    expect.set_options(timeout=30_000)
+def visit(server):
+    """`visit(client)` logs that client's user in through the form, and returns the page.
+
+    Playwright then runs an event loop in this thread, so from there on use HTTP, not the ORM.
+    """
     faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
-        def log_in(client, **options):
-            client.user.set_password(PASSWORD)
-            client.user.save()
-            page = browser.new_page(**options)
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
-            page.on("request", lambda r: r.url.startswith(server) or faults.append(r.url))
-            page.on("response", lambda r: r.status < 400 or faults.append(r.url))
-            page.goto(f"{server}/admin/")
-            page.get_by_label("Username").fill(client.user.username)
-            page.get_by_label("Password").fill(PASSWORD)
-            page.get_by_role("button", name="Log in").click()
-            return page
+    def log_in(client, **options):
+        client.user.set_password(PASSWORD)
+        client.user.save()
+        chromium = running.enter_context(sync_playwright()).chromium
+        page = chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(**options)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        page.on("request", lambda sent: sent.url.startswith(server) or faults.append(sent.url))
+        page.on("response", lambda answer: answer.status < 400 or faults.append(answer.url))
+        page.goto(f"{server}/admin/")
+        page.get_by_label("Username").fill(client.user.username)
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Log in")
+        return page
 
+    expect.set_options(timeout=30_000)
+    with ExitStack() as running:
         yield log_in
-        browser.close()
     assert faults == []
 
 

@@ -44,10 +44,10 @@ def test_a_diff_says_how_many_fields_it_left_out():
 
 
 def test_one_refusal_stays_visible_among_a_million_calls():
-    drawn = chart.stacked_bars([chart.Day(date(2027, 1, 1), writes=1_000_000, refusals=1)])
+    drawn = chart.stacked_bars([chart.Day(date(2027, 1, 1), writes=1_500_000, refusals=1)])
 
     assert drawn.ticks == [2_000_000, 1_500_000, 1_000_000, 500_000, 0]
-    assert [(s.kind, s.height) for s in drawn.bars[0].segments] == [("refusals", 1), ("writes", 50)]
+    assert [(s.kind, s.height) for s in drawn.bars[0].segments] == [("refusals", 1), ("writes", 75)]
 
 
 def test_a_graph_skips_empty_columns_and_edges_to_nodes_it_does_not_draw():

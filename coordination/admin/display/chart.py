@@ -62,8 +62,8 @@ def stacked_bars(days: Sequence[Day]) -> Chart:
 
 
 def _round_step(highest: int) -> int:
-    """The smallest of 1, 2, 5, 10, 20... of which four cover the highest bar."""
-    steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    """The smallest of 1, 2, 3, 5, 10, 20... of which four cover the highest bar."""
+    steps = (digit * 10**power for power in count() for digit in (1, 2, 3, 5))
     return int(next(step for step in steps if 4 * step >= highest))
 
 

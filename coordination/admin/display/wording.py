@@ -30,6 +30,7 @@ _VERBS = {
     "cohorts.exempt": ("claim an exemption", "claimed an exemption"),
     "cohorts.seal": ("seal a change", "sealed a change"),
     "cohorts.approve": ("approve a change", "approved a change"),
+    "gateway.update": ("record an agent's output", "recorded an agent's output"),
     "principals.add": ("add a principal", "added a principal"),
     "oversight.approve": ("approve an output", "approved an output"),
     "oversight.override": ("override an output", "overrode an output"),
@@ -59,13 +60,15 @@ _WORDS_OF_AN_EVENT = (
     "closing_statement",
 )
 _KINDS = {"agent": "Agent", "human": "Person", "user": "Admin user", "system": "Job"}
-_PLACES = {"room": "in room", "workspace": "in workspace", "agent": "through agent"}
+_PLACES = {"room": "in room", "workspace": "in workspace", "agent": "for agent"}
 
 
-def who(acting_agent: str) -> str:
+def who(acting_agent: str, seat_name: str = "") -> str:
     kind, _, name = acting_agent.partition(":")
     if kind == "participant":
-        return f"Participant {name[:8]}"
+        return f"Participant {seat_name or name[:8]}"
+    if acting_agent == "system:gateway":
+        return "The gateway"
     return f"{_KINDS[kind]} {name}" if kind in _KINDS else acting_agent.capitalize() or "Erased"
 
 
