@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from django.conf import settings
 
+from coordination import __version__
 from coordination.a2a import jws, wire
 from coordination.a2a.operations import OPERATIONS
 from coordination.models import GatewayAgent
@@ -91,7 +92,7 @@ def _own_identity() -> dict[str, Any]:
         "description": "Shared rows, room transcripts and cohort checks, with a signed provenance "
         'manifest on every answer. Send a data part {"operation": SKILL_ID, ...}; plain text is '
         "kept as a note in your workspace.",
-        "version": "1.0.0",
+        "version": __version__,
         "documentationUrl": f"{settings.PUBLIC_URL}/{DESCRIPTION_PATH}",
         "defaultInputModes": ["application/json", "text/plain"],
         "defaultOutputModes": ["application/json"],

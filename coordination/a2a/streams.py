@@ -22,6 +22,8 @@ from runtime.wakeups import Sleep
 # A send stream holds its first frame this long, to see if the agent answers with a bare message.
 FIRST_FRAME_SECONDS = 3
 FRAMES_PER_CHECK = 50
+# Without Redis, no wake-up announces what a command did, such as removing the agent.
+RECHECK_SECONDS = 5
 # Proxies refuse long headers, and the trail of a busy task can be long.
 MAX_HEADER_MANIFEST_BYTES = 2048
 
@@ -34,7 +36,7 @@ def when_settled(exchange: Exchange, task_id: str, history_length: int | None) -
                 return json_response(exchange.attest(snapshot.as_answer(history_length)))
         except Exception as error:
             return exchange.refuse(error)
-        return Sleep([journal.settled_topic(task_id)], wakeups.SWEEP_SECONDS)
+        return Sleep([journal.settled_topic(task_id)], RECHECK_SECONDS)
 
     return Parked(lambda: wakeups.until(check))
 
@@ -134,4 +136,4 @@ class _Feed:
             return replies
         if not Relay.objects.filter(pk=self.task_id).exists():
             raise task_not_found()
-        return Sleep([tasks.address(self.task_id)], wakeups.SWEEP_SECONDS)
+        return Sleep([tasks.address(self.task_id)], RECHECK_SECONDS)

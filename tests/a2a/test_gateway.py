@@ -229,3 +229,12 @@ def test_adding_names_what_is_wrong(carol, upstream, name, path, cause):
     with pytest.raises(Refusal, match=cause):
         agents.add(OPERATOR, name, upstream.url + path)
     assert GatewayAgent.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    "url", ["", "127.0.0.1", "http://[bad", "http://127.0.0.1:99999", "http://me:pw@127.0.0.1"]
+)
+def test_a_malformed_url_is_refused_before_any_dial(db, monkeypatch, url):
+    monkeypatch.delattr("coordination.a2a.upstream.discover")
+    with pytest.raises(Refusal, match="valid http"):
+        agents.add(OPERATOR, "echo", url)

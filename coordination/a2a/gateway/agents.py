@@ -82,12 +82,21 @@ def _stored(name: str) -> GatewayAgent:
 def _check(name: str, url: str, token: str, timeout_seconds: int) -> None:
     if not re.fullmatch(capabilities.NAME, name):
         raise Invalid(f"{name!r} is not an agent's name: use lower-case letters, digits, hyphens.")
-    if not re.match(r"https?://[^/@]+(/|\Z)", url):
-        raise Invalid("Give an http:// or https:// URL, without a user name or password.")
+    if not _is_plain_http_url(url):
+        raise Invalid("Give a valid http:// or https:// URL, without a user name or password.")
     if not re.fullmatch(r"[!-~]*", token):
         raise Invalid("The agent's token may hold only printable ASCII, without spaces.")
     if not 1 <= timeout_seconds <= MAX_TIMEOUT_SECONDS:
         raise Invalid(f"The timeout must be between 1 and {MAX_TIMEOUT_SECONDS} seconds.")
+
+
+def _is_plain_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        has_address = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return has_address and parts.scheme in ("http", "https") and parts.username is None
 
 
 def _save(call: Call, agent: GatewayAgent) -> dict[str, Any]:
