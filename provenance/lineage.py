@@ -64,11 +64,12 @@ def get(call: Call, request: Query) -> dict[str, Any]:
     # A replay shows what the caller could see then, or is refused: it is never filtered anew.
     viewer = _as_at(call.actor, call.read_rev) if call.is_replay else call.actor
     found = ancestors(viewer, root, MAX_ANCESTORS + 1)
-    shown = [_shown(call, viewer, record) for record in (root, *found[:MAX_ANCESTORS])]
+    fitting = records.within_budget(found[:MAX_ANCESTORS])
+    shown = [_shown(call, viewer, record) for record in (root, *fitting)]
     if call.is_replay:
         for address in {ref for each in shown for ref in each["refs"]}:
             erased.refuse_replay(address, call.read_rev)
-    return {**shown[0], "records": shown[1:], "truncated": len(found) > MAX_ANCESTORS}
+    return {**shown[0], "records": shown[1:], "truncated": len(found) > len(fitting)}
 
 
 def ancestors(actor: Actor, record: Record, limit: int) -> list[Record]:

@@ -1,12 +1,15 @@
 """Reading the log, and who may read what."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from provenance import capabilities
 from provenance.actors import Actor
 from provenance.models import Record
 from runtime import sql
 from runtime.fields import escape_nul
+
+ANSWER_BYTES = 4 * 1024 * 1024
 
 _LATEST = sql.Select(Record, "WHERE address = %s AND rev <= %s ORDER BY rev DESC, id DESC LIMIT 1")
 
@@ -20,6 +23,12 @@ def at(address: str, rev: int) -> Record | None:
     """The address as it stood at a revision; None if it did not exist or had been deleted."""
     record = _LATEST.first(escape_nul(address), rev)
     return None if record is None or record.is_deletion else record
+
+
+def within_budget(found: Sequence[Record]) -> Sequence[Record]:
+    """As many from the start as one answer should carry, and at least one."""
+    sizes = accumulate(len(record.body or b"") for record in found)
+    return found[: max(1, sum(size <= ANSWER_BYTES for size in sizes))]
 
 
 def read_rule(kind: str) -> Callable[[ReadRule], ReadRule]:

@@ -46,13 +46,13 @@ def of_send(exchange: Exchange, snapshot: Snapshot, reply: bytes) -> EventStream
     give_up_at = time.monotonic() + FIRST_FRAME_SECONDS
 
     def opening() -> list[bytes] | Sleep:
-        relay = Relay.objects.select_related("entry").get(pk=feed.task_id)
-        if relay.upstream_task_id:
+        current = tasks.read(exchange.renew(), exchange.agent_name, feed.task_id)
+        if current.is_message:
+            feed.has_ended = True
+            return [exchange.attest(current.as_answer(None))]
+        is_named = Relay.objects.filter(pk=feed.task_id).exclude(upstream_task_id="").exists()
+        if is_named or current.state in wire.TERMINAL:
             return [reply]
-        if relay.entry.state in wire.TERMINAL:
-            ended = tasks.read(exchange.renew(), exchange.agent_name, feed.task_id)
-            feed.has_ended = ended.is_message
-            return [exchange.attest(ended.as_answer(None)) if ended.is_message else reply]
         seconds = give_up_at - time.monotonic()
         return Sleep([snapshot.address], seconds) if seconds > 0 else [reply]
 

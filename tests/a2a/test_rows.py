@@ -130,3 +130,14 @@ def test_a_task_can_be_cited_by_its_owner_only(own, alice, enrol):
     put(alice, "summary", address)
     reply = enrol("bob").send("rows.put", **ROW | {"workspace": "bob"}, data=1, refs=[address])
     assert reply["error"]["code"] == -32006
+
+
+def test_large_records_end_a_page_or_a_lineage_early(alice, monkeypatch):
+    monkeypatch.setattr("provenance.records.ANSWER_BYTES", 2500)
+    sources = [put(alice, row_id, data="x" * 1000) for row_id in "abc"]
+
+    lineage = alice.do("lineage.get", address=put(alice, "report", *sources))
+
+    assert (len(lineage["records"]), lineage["truncated"]) == (2, True)
+    assert len(alice.do("rows.list", **TABLE)["rows"]) == 2
+    assert len(listed(alice, limit=50)) == 4
