@@ -41,6 +41,8 @@ class Sleep:
 def attempt(check: Callable[[], T | Sleep]) -> T | Sleep:
     """Run a check, noting when it began, so that a wake-up before its sleep is not lost."""
     since = _hub.deliveries
+    # A reading shared while this work was queued could be older than wake-ups counted in `since`.
+    pool.take_submission_time()
     outcome = check()
     if isinstance(outcome, Sleep):
         outcome.since = since
