@@ -54,8 +54,10 @@ async def play(
             while told.operations < due:
                 await asyncio.sleep(0.05)
             if kind:
-                print(f"{told.operations:>8} operations; fault {number + 1}: {kind}", flush=True)
+                failed_before = told.failed_attempts
                 await asyncio.to_thread(layout.faults[kind])
+                failed = told.failed_attempts - failed_before
+                print(f"Fault {number + 1}: {kind}; {failed} attempts failed meanwhile", flush=True)
                 faults[kind] += 1
 
     async with asyncio.TaskGroup() as group:

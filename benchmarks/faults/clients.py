@@ -28,6 +28,7 @@ class Client:
     async def call(self, path: str, headers: dict[str, str], body: object = None) -> Response:
         async with asyncio.timeout(GIVE_UP_SECONDS):
             while (response := await self._try(path, headers, body)) is None:
+                self.told.failed_attempts += 1
                 await asyncio.sleep(0.1)
         self.told.operations += 1
         return response

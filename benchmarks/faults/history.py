@@ -18,6 +18,7 @@ class TurnTaken:
 @dataclass
 class Told:
     operations: int = 0
+    failed_attempts: int = 0
     # Each write is known by a text that no other write has.
     acknowledged: set[str] = field(default_factory=set)
     refused: set[str] = field(default_factory=set)
