@@ -49,7 +49,7 @@ def verify_saved(
     if not keys:
         raise NotVerified(
             "The signer is unconfirmed, and this file does not carry its key, so the signature "
-            "cannot be checked: pass --key ed25519:… from the Agent Card."
+            "cannot be checked: pass --key with the one in the Agent Card."
         )
     if is_outcome(document):
         return _outcome_verdict(document, keys)
@@ -115,7 +115,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("file", type=Path)
     parser.add_argument(
-        "--key", action="append", metavar="ed25519:…", help="a public key to trust; repeatable"
+        "--key", action="append", metavar="ed25519:KEY", help="a public key to trust; repeatable"
     )
     for name, purpose in [
         ("--key-history", "a saved /log/keys, to follow rotations from --key"),

@@ -26,7 +26,13 @@ def verify_response(response: object, keys: Keyring, *, request: Any = UNSET) ->
     if ("result" in response) == ("error" in response):
         raise NotVerified("A response must hold either a result or an error.")
     answer = response["result" if "result" in response else "error"]
-    manifest = verify_manifest(extensions[EXTENSION_URI], keys, result=answer, request=request)
+    manifest = verify_manifest(extensions[EXTENSION_URI], keys, result=answer)
+    if request is not UNSET:
+        # All subscribers get equal frames, so theirs leave out the id that tells requests apart.
+        is_shared = manifest.get("operation") == "SubscribeToTask" and "result" in response
+        if is_shared and isinstance(request, Mapping):
+            request = {name: value for name, value in request.items() if name != "id"}
+        _require_bound(manifest, "request", request)
     if ("result" in response) != (manifest.get("outcome") == "ok"):
         raise NotVerified("The response and its manifest disagree on whether the call succeeded.")
     return manifest
@@ -45,8 +51,8 @@ def verify_manifest(
         raise NotVerified(f"{what} is not a version 1 manifest.")
     keys.check(manifest, what)
     for name, value in ("result", result), ("request", request):
-        if value is not UNSET and manifest.get(f"{name}_sha") != _sha(value, name):
-            raise NotVerified(f"The {name} is not the one that the manifest was signed for.")
+        if value is not UNSET:
+            _require_bound(manifest, name, value)
     return manifest
 
 
@@ -58,8 +64,10 @@ def manifest_from_header(value: str) -> Any:
         raise NotVerified("The header does not hold a base64url-encoded manifest.") from None
 
 
-def _sha(value: object, name: str) -> str:
+def _require_bound(manifest: Mapping[str, Any], name: str, value: object) -> None:
     try:
-        return canonical.sha(value)
+        digest = canonical.sha(value)
     except canonical.NotCanonical as error:
         raise NotVerified(f"The {name} has no canonical form: {error}.") from None
+    if manifest.get(f"{name}_sha") != digest:
+        raise NotVerified(f"The {name} is not the one that the manifest was signed for.")

@@ -109,7 +109,9 @@ def _seat_faults(room: Room, replay: _Replay) -> Iterator[str]:
 
 
 def _decision_faults(room: Room, replay: _Replay) -> Iterator[str]:
-    for decision in room.decisions.exclude(opened_event__in=replay.erased):
+    for decision in room.decisions.all():
+        if decision.opened_event in replay.erased:
+            continue
         logged = replay.decisions.pop(decision.id, None)
         if logged and decision.resolved_event in replay.erased:
             del logged["outcome"]

@@ -182,6 +182,6 @@ def test_the_command_prints_its_findings_and_fails(capsys):
     assert "intact: 5 revisions and 6 manifests" in capsys.readouterr().out
     the_read().update(body=None)
 
-    with pytest.raises(CommandError, match="not intact"):
+    with pytest.raises(CommandError, match="found 1 fault"):
         call_command("log", "check")
     assert the_read().get().manifest_id in capsys.readouterr().out

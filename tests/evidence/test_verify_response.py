@@ -79,6 +79,16 @@ def test_an_answer_to_another_request_is_refused():
         verify_response(response(), KEYS, request=REQUEST | {"id": 2})
 
 
+def test_a_subscription_frame_answers_its_request_under_any_id():
+    frame, asked = response(), {"jsonrpc": "2.0", "method": "SubscribeToTask", "params": {}}
+    shared = {"operation": "SubscribeToTask", "request_sha": canonical.sha(asked)}
+    frame["extensions"][EXTENSION_URI] = SIGNER.signed(frame["extensions"][EXTENSION_URI] | shared)
+
+    assert verify_response(frame, KEYS, request=asked | {"id": 9})
+    with pytest.raises(NotVerified, match="request is not the one"):
+        verify_response(frame, KEYS, request=REQUEST)
+
+
 def test_a_different_key_is_refused():
     with pytest.raises(NotVerified, match="different key"):
         verify_response(response(Signer.generate()), KEYS)

@@ -27,7 +27,7 @@ class Command(LocalCommand):
         for finding in check.findings:
             self.stdout.write(saved.printable(finding))
         if not check.ok:
-            raise CommandError("The log is not intact.")
+            raise CommandError(f"The check found {counted(len(check.findings), 'fault')}.")
         self.stdout.write(
             f"The log is intact: {counted(check.rev, 'revision')} "
             f"and {counted(check.manifests, 'manifest')}."
