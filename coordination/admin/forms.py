@@ -135,6 +135,11 @@ class Filters(forms.Form):
         required=False, min_value=0, max_value=MAX_KEY, widget=forms.HiddenInput
     )
 
+    @property
+    def order(self) -> str:
+        """The column to page by. It should be the one whose index serves the filters."""
+        return "pk"
+
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         for field, lookup in self.lookups.items():
             if (value := self.cleaned_data[field]) not in forms.Field.empty_values:

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin
-from django.core.exceptions import BadRequest
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
@@ -24,6 +23,7 @@ from coordination.oversight.report import DENIAL_PREFIXES
 from provenance import capabilities
 from provenance.models import Delta, Hold, Leaf, Manifest, Record
 from provenance.selection import acting_as
+from runtime.errors import Invalid
 
 MAX_TRAIL_ROWS = 100
 
@@ -54,16 +54,24 @@ class ManifestFilters(PeriodFields, Filters):
     system = system_filter()
     hold = forms.ModelChoiceField(Hold.objects.all(), required=False, widget=forms.HiddenInput)
 
+    @property
+    def order(self) -> str:
+        """By time if the period is all that narrows; the other indexes end in the key."""
+        used = {name for name, value in self.cleaned_data.items() if value} - {"before", "after"}
+        return "issued_at_ms" if used and used <= {"since", "until"} else "pk"
+
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         asked = self.cleaned_data
-        rows = super().narrow(rows).filter(self.period.covers("issued_at_ms"))
+        # Adding zero hides the time index, which would have the whole period sorted by key.
+        at = F("issued_at_ms") + 0 if self.order == "pk" else F("issued_at_ms")
+        rows = super().narrow(rows).alias(at_ms=at).filter(self.period.covers("at_ms"))
         if asked["q"]:
             rows = rows.filter(_identified_by(asked["q"]))
         if name := asked["agent"]:
-            rows = rows.filter(acting_agent__in=[*acting_as(name), f"user:{name}"])
+            rows = rows.filter(_one_of("acting_agent", [*acting_as(name), f"user:{name}"]))
         if name := asked["scope"]:
             kinds = ("", "room/", "workspace/", "agent/")
-            rows = rows.filter(scope__in=[kind + name for kind in kinds])
+            rows = rows.filter(_one_of("scope", [kind + name for kind in kinds]))
         if capability := asked["capability"]:
             rows = rows.filter(capability=capability, scope=capabilities.scope_of(capability))
         if asked["outcome"]:
@@ -73,6 +81,12 @@ class ManifestFilters(PeriodFields, Filters):
         if asked["hold"]:
             rows = rows.filter(asked["hold"].selection.q())
         return rows.filter(asked["system"].activity) if asked["system"] else rows
+
+
+def _one_of(column: str, guesses: list[str]) -> Q:
+    """Drop the guesses that match nothing: one value is read from the index already in order."""
+    real = [guess for guess in guesses if Manifest.objects.filter(**{column: guess}).exists()]
+    return Q(**{f"{column}__in": real})
 
 
 def _identified_by(text: str) -> Q:
@@ -99,7 +113,7 @@ class ExportCsv(Action[None]):
     def run(self) -> HttpResponseBase:
         filters = ManifestFilters(self.request.GET)
         if not filters.is_valid():
-            raise BadRequest
+            raise Invalid("The list's filters are not valid. Go back and correct them.")
         used = {field.name: str(field.data) for field in filters if field.data}
         self.perform("evidence.export_csv", lambda call: exports.record_csv_export(call, used))
         return exports.csv(filters.narrow(Manifest.objects.all()))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 M = TypeVar("M", bound=Model)
 
@@ -17,19 +17,35 @@ class Page(Generic[M]):
     newer: int | None
 
 
-def page_of(rows: QuerySet[M], size: int, before: int | None, after: int | None) -> Page[M]:
+def page_of(
+    rows: QuerySet[M], order: str, size: int, before: int | None, after: int | None
+) -> Page[M]:
+    """Cursors are primary keys, which also break ties in `order`."""
+    columns = list(dict.fromkeys([order, "pk"]))
     if after is not None:
-        found = list(rows.filter(pk__gt=after).order_by("pk")[: size + 1])
+        found = list(_beyond(rows, order, "gt", after).order_by(*columns)[: size + 1])
         if len(found) > size:
             shown = found[size - 1 :: -1]
             return Page(shown, older=shown[-1].pk, newer=shown[0].pk)
         before = None
     if before is not None:
-        rows = rows.filter(pk__lt=before)
-    found = list(rows.order_by("-pk")[: size + 1])
+        rows = _beyond(rows, order, "lt", before)
+    found = list(rows.order_by(*columns).reverse()[: size + 1])
     shown = found[:size]
     return Page(
         shown,
         older=shown[-1].pk if len(found) > size else None,
-        newer=None if before is None else before - 1,
+        newer=shown[0].pk if shown and before is not None else None,
     )
+
+
+def _beyond(rows: QuerySet[M], order: str, side: str, pk: int) -> QuerySet[M]:
+    past_key = Q(**{f"pk__{side}": pk})
+    if order == "pk":
+        return rows.filter(past_key)
+    edge = rows.model._default_manager.filter(pk=pk).values_list(order, flat=True).first()
+    if edge is None:
+        return rows.none()
+    # Of two bounds on one column SQLite seeks by the one written first, so this one leads.
+    reached = rows.model._default_manager.filter(**{f"{order}__{side}e": edge})
+    return reached.filter(past_key | Q(**{f"{order}__{side}": edge})) & rows

@@ -21,6 +21,7 @@ from coordination.admin.sections import Bulk, Section
 from coordination.oversight import systems
 from provenance.models import Principal
 from rooms import events
+from rooms.decisions.events import COMPLETED
 from rooms.models import Room, Seat
 from rooms.presence import board
 from rooms.turns import floor
@@ -174,6 +175,9 @@ def _transcript_of(room: Room, before: int | None) -> dict[str, Any]:
     entries = []
     for each in reversed(stored):
         seat, event = seats.get(each.seat_id), each.event or {}
+        if each.type == COMPLETED:
+            # The result is the room's, whoever's vote happened to bring it about.
+            seat = None
         entries.append(
             Entry(
                 each.seq,

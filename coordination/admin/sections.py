@@ -146,7 +146,9 @@ class Section(_ModelAdmin, Generic[M]):
         if filters.is_valid():
             rows = filters.narrow(self.get_queryset(request))
             cursor = filters.cleaned_data
-            page = page_of(rows, self.list_per_page, cursor["before"], cursor["after"])
+            page = page_of(
+                rows, filters.order, self.list_per_page, cursor["before"], cursor["after"]
+            )
         context = {
             "lede": self.lede,
             "filters": filters,

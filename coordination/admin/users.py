@@ -81,7 +81,7 @@ class Add(UserForm):
 
 
 class Edit(UserForm):
-    slug, label = "edit", "Save"
+    slug, label = "edit", "Edit"
     explanation = "Users are never deleted, since the log names them. Switch a login off instead."
 
     is_active = forms.BooleanField(label="May log in", required=False)

@@ -16,12 +16,13 @@ from coordination.oversight import indexing, outputs
 from provenance import keys
 from provenance.models import Manifest
 from provenance.verify import NotVerified, saved
+from rooms.receipts.verify import is_outcome
 from runtime import canonical
 
-MAX_TEXT = 1_000_000
+MAX_TEXT = 500_000
 MAX_FILE_BYTES = 16 * 1024 * 1024
 # A document that holds one of these claims to be evidence, and must verify as such.
-EVIDENCE_MEMBERS = frozenset({"jsonrpc", "manifest_version", "provenance_trail", "verification"})
+EVIDENCE_MEMBERS = frozenset({"jsonrpc", "manifest_version", "provenance_trail"})
 
 
 class Evidence(forms.Form):
@@ -74,7 +75,7 @@ def examine(file: IO[bytes]) -> Finding:
 
 def _claims_to_be_evidence(typed: str, document: Any) -> bool:
     if isinstance(document, dict):
-        return not EVIDENCE_MEMBERS.isdisjoint(document)
+        return is_outcome(document) or not EVIDENCE_MEMBERS.isdisjoint(document)
     return document is None and '"provenance_trail"' in typed
 
 

@@ -12,6 +12,7 @@ from coordination.models import Intervention
 from coordination.oversight.periods import today
 from provenance import append_only, integrity, transparency
 from provenance.models import Delta, Manifest, Record
+from runtime import clock
 from tests.admin.pages import link, listed, put, stored, submit, words
 from tests.cast import manifest_of
 
@@ -121,12 +122,19 @@ def test_a_bad_filter_lists_nothing_and_breaks_nothing(officer, alice, query):
     assert "Nothing matches" in words(officer.get(f"{url_of(Manifest)}?{query}"))
 
 
-def test_pages_go_back_and_forth_without_counting_or_skipping(officer, alice, monkeypatch):
+@pytest.mark.parametrize("by_period", [False, True])
+def test_pages_go_back_and_forth_without_counting_or_skipping(
+    officer, alice, monkeypatch, by_period
+):
+    tomorrow = clock.now_ms() + 86_400_000
+    monkeypatch.setattr(clock, "now_ms", lambda: tomorrow)
     monkeypatch.setattr(Manifests, "list_per_page", 2)
     written = [stored(put(alice, n)) for n in range(5)][::-1]
 
     with CaptureQueriesContext(connection) as queries:
-        first = officer.get(url_of(Manifest), {"agent": "alice"})
+        first = officer.get(
+            url_of(Manifest), {"since": today()} if by_period else {"agent": "alice"}
+        )
         second = officer.get(link(first, "Older"))
         third = officer.get(link(second, "Older"))
         back = officer.get(link(third, "Newer"))

@@ -64,6 +64,16 @@ def test_a_rows_data_is_traced_as_json_or_by_one_of_its_texts(paste, alice):
     assert "Agent alice wrote a row" in paste("Pay the claim")
 
 
+def test_a_rooms_outcome_is_valid_until_its_question_is_changed(paste, room):
+    ok(room.creator.post("/ask", question="Ship?", options=["Friday", "Monday"]))
+    ok(room.creator.post("/choose", choice="Friday"))
+    ok(room.creator.post("/close"))
+    outcome = room.creator.get("/outcome").text
+
+    assert "signed receipts" in paste(outcome)
+    assert "Not valid" in paste(outcome.replace("Ship?", "Sink?"))
+
+
 def test_an_exported_pack_verifies_and_a_damaged_one_does_not(auditor, alice):
     put(alice, 1)
     pack = auditor.post("/admin/provenance/manifest/export/").getvalue()

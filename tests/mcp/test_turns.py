@@ -1,4 +1,5 @@
-from tests.cast import ok
+from coordination.oversight import stops
+from tests.cast import OPERATOR, ok
 from tests.mcp.conftest import seat_in
 
 
@@ -49,3 +50,12 @@ def test_presence_shows_to_others(tools, room):
 
     assert tools.call("stop_working_signal", **seat, **lease)["stopped"]
     assert [each["display_name"] for each in ok(room.creator.get())["composing"]] == ["Bo"]
+
+
+def test_a_stop_refuses_writes_and_leaves_reads_working(tools, room):
+    seat = seat_in(tools, room.slug, "Bo")
+
+    stops.stop(OPERATOR, f"room:{room.slug}", "Pause")
+
+    assert tools.refusal("discuss", **seat, body="Hello")["code"] == "operator.stopped"
+    assert "state_revision" in tools.call("read_room", **seat)

@@ -32,6 +32,10 @@ _VERBS = {
     "cohorts.approve": ("approve a change", "approved a change"),
     "gateway.update": ("record an agent's output", "recorded an agent's output"),
     "principals.add": ("add a principal", "added a principal"),
+    "oversight.register": ("declare an AI system", "declared an AI system"),
+    "oversight.assign": ("assign an overseer", "assigned an overseer"),
+    "oversight.revoke_turn": ("revoke a turn", "revoked a turn"),
+    "incident.open": ("open an incident", "opened an incident"),
     "oversight.approve": ("approve an output", "approved an output"),
     "oversight.override": ("override an output", "overrode an output"),
     "oversight.reverse": ("reverse a write", "reversed a write"),
@@ -47,6 +51,12 @@ _EVENTS = {
     "option.proposed": "proposed",
     "vote.cast": "voted",
     "choice.abstained": "abstained",
+    "action.created": "started an action",
+    "action.completed": "completed an action",
+    "action.review_requested": "asked for a review",
+    "artifact.created": "shared an artifact",
+    "artifact.reviewed": "reviewed an artifact",
+    "artifact.revision_published": "published a revision",
 }
 _WORDS_OF_AN_EVENT = (
     "body",
@@ -87,5 +97,7 @@ def event(event_type: str, data: dict[str, Any] | None) -> tuple[str, str]:
     happened = _EVENTS.get(event_type, event_type.replace(".", " ").replace("_", " "))
     if data is None:
         return f"{happened} (erased)", ""
-    words = (data.get(field) for field in _WORDS_OF_AN_EVENT)
+    words = [data.get(field) for field in _WORDS_OF_AN_EVENT]
+    if event_type == "decision.completed":
+        words.append(f"Result: {data.get('resolved_winner') or 'no winner'}")
     return happened, "\n".join(text for text in words if isinstance(text, str))
