@@ -28,11 +28,11 @@ def verify_response(response: object, keys: Keyring, *, request: Any = UNSET) ->
     answer = response["result" if "result" in response else "error"]
     manifest = verify_manifest(extensions[EXTENSION_URI], keys, result=answer)
     if request is not UNSET:
-        # All subscribers get equal frames, so theirs leave out the id that tells requests apart.
-        is_shared = manifest.get("operation") == "SubscribeToTask" and "result" in response
-        if is_shared and isinstance(request, Mapping):
-            request = {name: value for name, value in request.items() if name != "id"}
-        _require_bound(manifest, "request", request)
+        forms = [request]
+        if manifest.get("operation") == "SubscribeToTask" and isinstance(request, Mapping):
+            # All subscribers get equal frames, so those leave out the id that tells them apart.
+            forms.append({name: value for name, value in request.items() if name != "id"})
+        _require_bound(manifest, "request", *forms)
     if ("result" in response) != (manifest.get("outcome") == "ok"):
         raise NotVerified("The response and its manifest disagree on whether the call succeeded.")
     return manifest
@@ -64,10 +64,10 @@ def manifest_from_header(value: str) -> Any:
         raise NotVerified("The header does not hold a base64url-encoded manifest.") from None
 
 
-def _require_bound(manifest: Mapping[str, Any], name: str, value: object) -> None:
+def _require_bound(manifest: Mapping[str, Any], name: str, *forms: object) -> None:
     try:
-        digest = canonical.sha(value)
+        digests = [canonical.sha(form) for form in forms]
     except canonical.NotCanonical as error:
         raise NotVerified(f"The {name} has no canonical form: {error}.") from None
-    if manifest.get(f"{name}_sha") != digest:
+    if manifest.get(f"{name}_sha") not in digests:
         raise NotVerified(f"The {name} is not the one that the manifest was signed for.")

@@ -75,10 +75,15 @@ class Share:
         yield from own.values_list("address", flat=True)
         codes = set(self.room.invites.filter(seat__in=self.seats).values_list("code", flat=True))
         yield from (f"{self.room.address}/invite#{code}" for code in codes)
-        for event in self._events_like("invite.", "participant.role_updated"):
-            data = event.content["event"]["data"]
-            if data["code"] in codes if "code" in data else data["participant_id"] in self.seat_ids:
-                yield event.address
+        # Events by others that name them.
+        for event_type, member, theirs in [
+            ("invite.", "code", codes),
+            ("participant.role_updated", "participant_id", self.seat_ids),
+            ("action.handed_off", "to_holder_id", self.seat_ids),
+        ]:
+            for event in self._events_like(event_type):
+                if event.content["event"]["data"][member] in theirs:
+                    yield event.address
         for webhook in self.room.webhooks.filter(seat__in=self.seats):
             yield f"{self.room.address}/webhook#{webhook.id}"
 

@@ -95,15 +95,12 @@ class Caller:
     @contextmanager
     def stream(self, method, rpc_id=1, **params):
         request = {"jsonrpc": "2.0", "id": rpc_id, "method": method, "params": params}
-        bound = dict(request)
-        if method == "SubscribeToTask":
-            del bound["id"]
 
         def replies(response):
             for line in response.iter_lines():
                 if line.startswith("data:"):
                     reply = json.loads(line[5:])
-                    verify_response(reply, self.keys, request=bound)
+                    verify_response(reply, self.keys, request=request)
                     yield reply
 
         http, headers = self.agent.http, bearer(self.agent.token)

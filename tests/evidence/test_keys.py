@@ -2,12 +2,14 @@ import pytest
 from django.conf import settings as live_settings
 from django.core.management import call_command
 
+from coordination import verify
 from provenance import authority, keys, signing
 from provenance.models import Head, SigningKey
 from provenance.verify import Keyring, verify_manifest, verify_response
 from runtime import canonical
 from runtime.errors import Conflict
 from tests.cast import manifest_of, ok
+from tests.decisions.cast import AT_ONCE, choose
 from tests.evidence.ledger import as_officer, assert_intact, read, write
 
 
@@ -33,6 +35,21 @@ def test_a_running_server_signs_with_the_new_key_and_old_answers_still_verify(ht
     assert verify_response(before, trusted)
     assert verify_response(after, Keyring.of(new["public_key"]))
     assert_intact()
+
+
+def test_receipts_from_both_sides_of_a_rotation_verify(make_room, http, tmp_path, capsys):
+    voter = make_room(**AT_ONCE).creator
+    for _ in range(2):
+        ok(voter.post("/ask", question="Lunch?", options=["soup", "pie"]))
+        ok(choose(voter, "soup"))
+        today = as_officer(keys.rotate)["public_key"]
+    outcome, history = tmp_path / "outcome.json", tmp_path / "keys.json"
+    outcome.write_bytes(voter.get("/outcome").content)
+    history.write_bytes(http.get("/log/keys").content)
+
+    assert verify.main([str(outcome), "--key", today]) == 1
+    assert verify.main([str(outcome), "--key", today, "--key-history", str(history)]) == 0
+    assert "chain of 2 signed receipts" in capsys.readouterr().out
 
 
 def test_key_files_are_private(db):
