@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks import stage
-from benchmarks.load import Connection, closed_loop
+from benchmarks.load import Connection, Round, Step, closed_loop
 from benchmarks.workloads import A2A, Agent, open_room
 from tests.servers import Deployment
 from tests.services import PostgreSQL, Redis
@@ -40,23 +40,25 @@ async def measure(
             await open_room(connection, agents[n], SEATS) for n in range(ROOMS + 1)
         ]
 
+    async def run(name: str, steps: list[Step], seconds: float = options.seconds) -> Round:
+        # So that nobody's round pays for what our jobs still have to do after the one before.
+        await asyncio.to_thread(stage.finish_jobs)
+        return await closed_loop(urls[name], steps, seconds)
+
     samples: Samples = defaultdict(list)
     for number in range(options.rounds):
         console.print(f"Round {number + 1} of {options.rounds}…")
         for work in ("send_message", "get_task"):
-            for name, url in urls.items():
+            for name in urls:
                 steps = [getattr(callers[name], work)] * CONNECTIONS
-                samples[work, name].append(
-                    (await closed_loop(url, steps, options.seconds)).per_second
-                )
-        steps = [speaker.take_turn for room in rooms for speaker in room]
-        cycles = await closed_loop(urls["ours"], steps, options.seconds)
+                samples[work, name].append((await run(name, steps)).per_second)
+        cycles = await run("ours", [speaker.take_turn for room in rooms for speaker in room])
         samples["cycles", "ours"].append(cycles.per_second)
 
-        alone = await closed_loop(urls["peer"], [callers["peer"].send_message], options.seconds / 2)
+        alone = await run("peer", [callers["peer"].send_message], options.seconds / 2)
         samples["latency", "peer"].append(alone.median_ms)
         lone_room[0].handoffs.clear()
-        await closed_loop(urls["ours"], [seat.take_turn for seat in lone_room], options.seconds / 2)
+        await run("ours", [seat.take_turn for seat in lone_room], options.seconds / 2)
         samples["latency", "ours"].append(statistics.median(lone_room[0].handoffs) * 1000)
     return samples
 
@@ -105,6 +107,8 @@ def main() -> None:
                     ours, postgresql.create("tuned"), WORKERS, tuned=True
                 ),
             }
+            ours.celery("worker", "--concurrency", "2")
+            ours.celery("beat")
             with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
                 console.print(report(runner.run(measure(urls, agents, options))))
 

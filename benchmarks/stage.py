@@ -43,3 +43,10 @@ def start_peer(deployment: Deployment, database_url: str, workers: int, *, tuned
 
     eventually(all_workers_started, seconds=120)
     return f"http://127.0.0.1:{port}"
+
+
+def finish_jobs() -> None:
+    from runtime import jobs
+
+    for name in ("checkpoints", "indexing"):
+        jobs.registry[name].run()

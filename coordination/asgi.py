@@ -1,6 +1,7 @@
 """The server's front door: check Host and Origin, then choose the API's path or the admin's."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -37,6 +38,8 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 async def _lifespan(receive: Receive, send: Send) -> None:
     await receive()
     background.start()
+    # What start-up has built is never garbage, so collections need not walk it.
+    gc.freeze()
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             _answer_waits_on(number)
