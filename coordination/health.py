@@ -53,6 +53,8 @@ def _problem() -> str | None:
 
 
 class MetricsView(ApiView):
+    produces = "text/plain"
+
     def get(self, request: Request) -> HttpResponse:
         """Prometheus metrics, for the bearer of COORDINATION_METRICS_TOKEN."""
         token = bearer_token(request)

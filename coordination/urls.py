@@ -2,8 +2,8 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from coordination import openapi
 from coordination.health import HealthView, MetricsView, ReadyView
+from coordination.openapi.views import SchemaView, docs_page
 from rooms.rest.views import UnknownRouteView
 
 urlpatterns = [
@@ -11,8 +11,8 @@ urlpatterns = [
     path("", include("rooms.urls")),
     re_path(r"^api/rooms/", UnknownRouteView.as_view()),
     path("", include("provenance.urls")),
-    path("api/docs", openapi.docs_page),
-    path("api/openapi.json", openapi.SchemaView.as_view()),
+    path("api/docs", docs_page),
+    path("api/openapi.json", SchemaView.as_view()),
     path("healthz", HealthView.as_view()),
     path("readyz", ReadyView.as_view()),
     path("metrics", MetricsView.as_view()),

@@ -26,34 +26,36 @@ class ConsistencyQuery(msgspec.Struct, rename={"old_size": "from", "new_size": "
 
 
 class CheckpointView(ApiView):
-    """The latest signed head of the log, as a C2SP checkpoint."""
+    produces = "text/plain"
 
     def get(self, request: Request) -> HttpResponse:
+        """The latest signed head of the log, as a C2SP checkpoint."""
         checkpoint = transparency.latest() or transparency.advance()
         headers = {"Cache-Control": "no-cache"}
         return HttpResponse(checkpoint.note, "text/plain; charset=utf-8", headers=headers)
 
 
 class InclusionView(ApiView):
-    """An RFC 9162 proof that a manifest is among the log's first `size` entries."""
+    accepts = InclusionQuery
 
     def get(self, request: Request) -> Response:
+        """An RFC 9162 proof that a manifest is among the log's first `size` entries."""
         query = shapes.parse(request.query_params.dict(), InclusionQuery, from_text=True)
         index, proof = transparency.inclusion(bytes.fromhex(query.leaf_hash), query.size)
         return json_response({"index": index, "hashes": [node.hex() for node in proof]})
 
 
 class ConsistencyView(ApiView):
-    """An RFC 9162 proof that the log at one size extends the log at an earlier one."""
+    accepts = ConsistencyQuery
 
     def get(self, request: Request) -> Response:
+        """An RFC 9162 proof that the log at one size extends the log at an earlier one."""
         query = shapes.parse(request.query_params.dict(), ConsistencyQuery, from_text=True)
         proof = transparency.consistency(query.old_size, query.new_size)
         return json_response({"hashes": [node.hex() for node in proof]})
 
 
 class KeysView(ApiView):
-    """Every key that has signed for this server, oldest first."""
-
     def get(self, request: Request) -> Response:
+        """Every key that has signed for this server, oldest first."""
         return json_response(keys.history())

@@ -26,6 +26,7 @@ CARD_MAX_AGE_SECONDS = 300
 
 class RpcView(ApiView):
     def post(self, request: Request, agent: str = "") -> HttpResponseBase:
+        """Call an A2A 1.0 method over JSON-RPC."""
         rpc, request_sha, fault = _decode(request)
         rpc_id = rpc.get("id") if _is_id(rpc.get("id")) else None
         try:
@@ -94,6 +95,7 @@ def _dispatch(exchange: Exchange, request: Request, agent: str) -> HttpResponseB
 
 class CardView(ApiView):
     def get(self, request: Request, agent: str = "") -> HttpResponseBase:
+        """The signed Agent Card of this server, or of an agent behind its gateway."""
         in_force = authority.now().authority
 
         def build() -> tuple[bytes, int]:
@@ -112,4 +114,5 @@ class CardView(ApiView):
 
 class DescriptionView(ApiView):
     def get(self, request: Request) -> HttpResponseBase:
+        """The provenance extension, as this server implements it."""
         return json_response(cards.description())

@@ -14,6 +14,7 @@ PARSE_ERROR = -32700
 
 class McpView(GrpView):
     def post(self, request: Request, catalog: str) -> HttpResponseBase:
+        """Use rooms through MCP tools, over Streamable HTTP."""
         # The `mcp` package takes about a second to import, which every command would pay.
         from rooms.mcp.servers import ENDPOINTS
 

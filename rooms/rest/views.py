@@ -104,18 +104,26 @@ def route(suffix: str, **operations: Operation[Any, Any]) -> URLPattern:
 
 
 class CreateRoomView(GrpView):
+    accepts = lifecycle.CreateRoom
+
     def post(self, request: Request) -> HttpResponseBase:
+        """Create a room. Its `creator_token` is shown only once."""
         arguments, request_sha = from_body(request, lifecycle.CreateRoom)
         return respond(lifecycle.create(caller_of(request), arguments, request_sha))
 
 
 class DiscoveryView(GrpView):
     def get(self, request: Request) -> HttpResponseBase:
+        """This host's transports, mechanisms, default config and keys."""
         return json_response(discovery.document(self.version))
 
 
 class EventStreamView(GrpView):
+    accepts = feed.Since
+    produces = "text/event-stream"
+
     def get(self, request: Request, slug: str) -> HttpResponseBase:
+        """Follow the room's events as server-sent events."""
         since = from_query(request, feed.Since)
         since.since_event_id = header(request, "Last-Event-ID") or since.since_event_id
         return EventStream(_frames(feed.follow(caller_of(request), slug, since)))

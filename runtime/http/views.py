@@ -30,8 +30,9 @@ class StrictJsonParser(BaseParser):
 class ApiView(APIView):
     """JSON in, JSON out. Operations authenticate and authorise, so that every door agrees."""
 
-    # The struct of its arguments, for the API reference.
+    # For the API reference: the struct of its arguments, and the media type of its answer.
     accepts: type = Nothing
+    produces = MsgspecRenderer.media_type
 
     authentication_classes = ()
     permission_classes = ()

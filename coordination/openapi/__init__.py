@@ -1,0 +1,1 @@
+"""The API reference, generated from the routes and the request structs that they take."""
