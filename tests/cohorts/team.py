@@ -32,12 +32,13 @@ def witnesses(reply):
     return {witness["invariant"]: witness["witness_row"] for witness in found}
 
 
-def set_policy(**terms):
-    log.perform(OPERATOR, "policy", lambda call: policies.save(call, "web", Terms(**terms)))
+def set_policy(workspace="web", **terms):
+    log.perform(OPERATOR, "policy", lambda call: policies.save(call, workspace, Terms(**terms)))
 
 
-def lower_to_warn(seconds=3600):
-    set_policy(mode=Mode.WARN, warn_reason="Trial", warn_until_ms=clock.now_ms() + seconds * 1000)
+def lower_to_warn(seconds=3600, workspace="web"):
+    until_ms = clock.now_ms() + seconds * 1000
+    set_policy(workspace, mode=Mode.WARN, warn_reason="Trial", warn_until_ms=until_ms)
 
 
 def revoke(name):
