@@ -63,9 +63,8 @@ def record_commit(call: Call, request: requests.RecordCommit) -> Result:
     elif len(standing.commits) >= MAX_COMMITS:
         raise Invalid(f"A change holds at most {MAX_COMMITS:,} commits.")
     cited = [request.fanout, *request.refs]
-    commit = draft.add(
-        Commit, cited, fanout=request.fanout, refs=request.refs, attested=attested, **facts
-    )
+    kept = _still_cited(draft, earlier, facts) if attested else []
+    commit = draft.add(Commit, [*cited, *kept], fanout=request.fanout, attested=attested, **facts)
     standing.commits.append(commit.address)
     standing.base = standing.head = standing.seal = None
 
@@ -199,6 +198,13 @@ def _facts(commit: GitCommit | Commit) -> dict[str, Any]:
     }
 
 
+def _still_cited(draft: Draft, earlier: Commit | None, facts: dict[str, Any]) -> list[str]:
+    """Git knows nothing of what an author cited, so CI's row cites the row that says it."""
+    if earlier and earlier.author_email == facts["author_email"] and draft.citations(earlier):
+        return [earlier.address]
+    return []
+
+
 def _refuse_to_contradict(earlier: Commit, commit: Commit) -> None:
     """Otherwise two members could each claim the one commit, or reword what CI attested."""
     if earlier.author_email != commit.author_email or (
@@ -224,12 +230,13 @@ def _take_range(draft: Draft, submitted: Range, exempt: str | None) -> Case:
     standing = draft.standing
     if len({commit.sha.lower() for commit in submitted.commits}) < len(submitted.commits):
         raise Invalid("The range lists a commit twice.")
-    reusable = {c.sha: c for c in draft.commits if c.attested and c.fanout == standing.fanout}
+    earlier = {commit.sha: commit for commit in draft.commits}
     addresses = []
     for facts in map(_facts, submitted.commits):
-        commit = reusable.get(facts["sha"])
-        if not commit or _facts(commit) != facts:
-            cited = [standing.fanout]
+        commit = earlier.get(facts["sha"])
+        is_current = commit and commit.attested and commit.fanout == standing.fanout
+        if not (commit and is_current and _facts(commit) == facts):
+            cited = [standing.fanout, *_still_cited(draft, commit, facts)]
             commit = draft.add(Commit, cited, fanout=standing.fanout, attested=True, **facts)
         addresses.append(commit.address)
     taken = (addresses, submitted.base.lower(), submitted.head.lower())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import msgspec
+from django.db.models import QuerySet
 
 from cohorts import policies
 from cohorts.entries import (
@@ -21,14 +22,13 @@ from cohorts.entries import (
 )
 from cohorts.invariants import APPROVAL_REQUIRED, Case, Member, first_failure, judge
 from cohorts.models import Change, CooperationRow, change_address, policy_address
-from provenance import authority, erased, records
+from provenance import authority, erased, paging, records
 from provenance.actors import Actor
 from provenance.calls import Call
 from provenance.models import Record
 
 E = TypeVar("E", bound=Entry)
 
-_ADDRESSES_PER_QUERY = 900
 _WORKSPACE = re.compile(r"coop:[a-z]+/([^/#]+)")
 
 
@@ -44,7 +44,8 @@ class Dossier:
         record = self._latest(self.address)
         self.standing = msgspec.convert(record.content, Standing) if record else Standing()
         self._load(self.standing.rows)
-        self._load(ref for commit in self.commits for ref in commit.refs)
+        cited = {ref for commit in self.commits for ref in self.citations(commit)}
+        self._gone = cited - self._logged(cited)
 
     @property
     def commits(self) -> list[Commit]:
@@ -57,6 +58,11 @@ class Dossier:
             self._entries[address] = msgspec.convert(self._records[address].content, kind)
         return self._entries.get(address or "")
 
+    def citations(self, commit: Commit) -> list[str]:
+        """What a logged commit cites besides its fanout."""
+        record = self._records.get(commit.address)
+        return [ref for ref in record.refs if ref != commit.fanout] if record else []
+
     def rev_of(self, address: str | None) -> int | None:
         record = self._records.get(address or "")
         return record.rev if record else None
@@ -65,7 +71,8 @@ class Dossier:
         standing, commits = self.standing, self.commits
         fanout = self.entry(standing.fanout, Fanout)
         members = map(self._member, fanout.members if fanout else ())
-        cited = [*standing.commits, *(ref for commit in commits for ref in commit.refs)]
+        erased_rows = [address for address in standing.commits if not self._exists(address)]
+        gone = [ref for commit in commits for ref in self.citations(commit) if ref in self._gone]
         return Case(
             terms=policies.terms_of(self._latest(policy_address(self.workspace))),
             fanout=fanout,
@@ -73,7 +80,7 @@ class Dossier:
             commits=commits,
             approval=self.entry(standing.approval, Approval),
             members={member.name: member for member in members if member},
-            unresolved=[address for address in cited if not self._exists(address)],
+            unresolved=[*erased_rows, *gone],
         )
 
     def findings(self, case: Case) -> list[Finding]:
@@ -119,9 +126,20 @@ class Dossier:
         return record
 
     def _load(self, addresses: Iterable[str]) -> None:
-        for batch in _batches(sorted(set(addresses))):
-            versions = Record.objects.filter(address__in=batch, delta__lte=self.rev)
-            self._records |= {record.address: record for record in versions.order_by("pk")}
+        for versions in self._versions(addresses):
+            self._records |= {record.address: record for record in versions}
+
+    def _logged(self, addresses: Iterable[str]) -> set[str]:
+        """Without their bodies: what a commit cites can be large, and have many versions."""
+        return {
+            address
+            for versions in self._versions(addresses)
+            for address in versions.values_list("address", flat=True).distinct()
+        }
+
+    def _versions(self, addresses: Iterable[str]) -> Iterator[QuerySet[Record]]:
+        for batch in paging.batches(addresses):
+            yield Record.objects.filter(address__in=batch, delta__lte=self.rev)
 
 
 class Draft(Dossier):
@@ -192,8 +210,3 @@ def _can_read(actor: Actor, address: str) -> str | None:
     match = _WORKSPACE.match(address)
     capability = match and f"read:workspace/{match[1]}"
     return capability if capability and actor.holds(capability) else None
-
-
-def _batches(addresses: list[str]) -> Iterator[list[str]]:
-    for start in range(0, len(addresses), _ADDRESSES_PER_QUERY):
-        yield addresses[start : start + _ADDRESSES_PER_QUERY]

@@ -42,7 +42,6 @@ class Commit(Entry, frozen=True, kw_only=True):
     sha: str
     author_email: str
     paths: list[str]
-    refs: list[str] = []
     attested: bool = False
 
 
