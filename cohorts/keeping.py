@@ -10,6 +10,7 @@ from provenance.models import Record
 
 PREFIX = "coop:"
 CHANGES = "coop:change/"
+APPROVALS = "coop:approval/"
 
 
 @keepers.live_check
@@ -45,6 +46,9 @@ def _find(plan: Plan) -> None:
     kinds = (CooperationRow.Kind.COMMIT, CooperationRow.Kind.APPROVAL)
     theirs = CooperationRow.objects.filter(kind__in=kinds, recorded_by__in=plan.acting_agents)
     plan.add_addresses(theirs.values_list("address", flat=True))
+    # An approval is recorded by a login, whose name need not be the principal's.
+    approvals = paging.each(Record.objects.filter(keepers.under(APPROVALS)))
+    plan.add_addresses([row.address for row in approvals if row.content["member"] == person])
     versions = Record.objects.filter(address=f"principal:{person}")
     emails = {email for version in versions for email in version.content["emails"]}
     rows = paging.each(Record.objects.filter(keepers.under(PREFIX))) if emails else ()

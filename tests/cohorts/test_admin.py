@@ -6,8 +6,9 @@ import pytest
 from cohorts import policies
 from cohorts.models import Change, Policy
 from coordination.admin.sections import url_of
-from provenance import authority
+from provenance import authority, erasure, integrity, records
 from provenance.models import Principal
+from tests.cast import OPERATOR
 from tests.cohorts.team import CHANGE, authored, range_of, revoke, set_policy, violation, witnesses
 
 COMMITS = [authored("ada", "<script>.py"), authored("hana")]
@@ -59,6 +60,27 @@ def test_a_push_between_looking_and_clicking_is_not_approved(team, hana, change)
 
     assert "have changed since you saw them" in hana.post(url_of(change, "approve"), seen).text
     assert violation(team.ci, "cohorts.seal") == "I2"
+
+
+def test_erasing_a_person_reaches_the_approval_that_their_login_gave(hana, change):
+    hana.post(url_of(change, "approve"), approval_form(hana, change))
+    address = change.rows.get(kind="approval").address
+
+    erasure.erase(OPERATOR, erasure.Subject("person", "hana"), "Asked to")
+
+    assert records.at(address, authority.now().rev) is None
+    assert not change.rows.filter(kind="approval").exists()
+    assert integrity.check().findings == []
+
+
+def test_a_last_commit_that_cites_something_leaves_the_change_awaiting_approval(team):
+    set_policy(require_human=True)
+    fanout = team.open("ada", "hana")
+    team.commit(team.hana, fanout)
+
+    team.commit(team.ada, fanout, refs=[team.open("ada", "hana", change="pr-0")])
+
+    assert Change.objects.get(name="pr-1").status == "awaiting_approval"
 
 
 def test_nobody_else_can_approve(team, hana, change, superuser, enrol):
