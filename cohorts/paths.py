@@ -1,5 +1,6 @@
 """The classifier behind I5: whether a changed path falls under an exempt reason."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -52,13 +53,18 @@ def is_exempt(path: str, reason: str, rules: Mapping[str, Sequence[str]]) -> boo
 
 def is_protected(path: str) -> bool:
     """Whether no rule may exempt the path: it steers CI or agents, or is not a plain path."""
-    if ".." in path or "\\" in path or not path.isprintable():
+    if ".." in path or "\\" in path or not all(map(_is_plain, path)):
         return True
     segments = path.casefold().split("/")
     if any(not segment or segment.startswith(".") for segment in segments):
         return True
     # Windows drops trailing dots and spaces, so "AGENTS.md." would be checked out as AGENTS.md.
     return _matches(segments[-1].rstrip(". "), _STEERING_NAMES)
+
+
+def _is_plain(character: str) -> bool:
+    # macOS puts a narrow no-break space in the name of each screenshot.
+    return character.isprintable() or unicodedata.category(character) == "Zs"
 
 
 def _is_documentation(path: str) -> bool:

@@ -22,6 +22,7 @@ NEVER_EXEMPT = [
     "docs//guide.md",
     "src/app.py\x00.md",
     "docs/\u202eyp.md",
+    "docs/a\u2028b.md",
 ]
 
 
@@ -66,3 +67,7 @@ def test_an_operators_rule_covers_only_its_own_patterns():
     assert not is_exempt("locale/build.py", "translations", rules)
     assert not is_exempt("static/a.css", "translations", rules)
     assert not is_exempt("locale/de.po", "unlisted", rules)
+
+
+def test_a_screenshot_as_macos_names_it_is_documentation():
+    assert is_exempt("docs/Screenshot 2026-01-05 at 9.41.00\u202fAM.png", "docs-only", {})
