@@ -10,7 +10,7 @@ from django.core.validators import validate_email
 
 from provenance import capabilities, signing
 from provenance.calls import Call
-from provenance.models import Principal, Record
+from provenance.models import Manifest, Principal, Record
 from runtime import tokens
 from runtime.errors import Conflict, Invalid, NotFound
 
@@ -121,7 +121,8 @@ def _first_grants(name: str) -> list[str]:
     """A newcomer gets its own workspace, unless the name would hand it someone else's."""
     workspace = f"workspace/{name}"
     rows = Record.objects.filter(address__range=(f"row:{workspace}/", f"row:{workspace}0"))
-    if rows.exists() or _others_listing("grants", f':{workspace}"').exists():
+    writes = Manifest.objects.filter(scope=workspace, is_write=True)
+    if rows.exists() or writes.exists() or _others_listing("grants", f':{workspace}"').exists():
         return [capabilities.CREATE_ROOMS]
     return [capabilities.CREATE_ROOMS, f"read:{workspace}", f"write:{workspace}"]
 

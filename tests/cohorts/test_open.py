@@ -72,3 +72,13 @@ def test_a_change_id_is_any_text(team):
 
     assert team.ada.do("cohorts.get", **change)["fanout"] == fanout
     assert team.get()["fanout"] is None
+
+
+def test_a_new_principal_is_not_handed_the_workspace_of_a_change(team, enrol):
+    enrol("any-ci", grants=["attest:workspace/*"]).do(
+        "cohorts.open", workspace="api", change="pr-1", members=["ada", "ben"]
+    )
+
+    refused = enrol("api").send("cohorts.get", workspace="api", change="pr-1")
+
+    assert refused["error"]["code"] == -32005
