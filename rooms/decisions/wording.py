@@ -16,7 +16,11 @@ def labels(decision: Decision) -> list[str]:
     """Options as the running record names them, once per ballot: by number if they are long."""
     if sum(map(len, decision.options)) <= MAX_LABEL_CHARACTERS:
         return decision.options
-    return [f"#{number}" for number in range(1, len(decision.options) + 1)]
+    return numbered(decision.options)
+
+
+def numbered(options: list[str]) -> list[str]:
+    return [f"#{number}" for number in range(1, len(options) + 1)]
 
 
 def brief(visit: Visit, standings: list[Standing], current: Decision | None) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from provenance import keepers, live, paging
 from rooms import events, roster
 from rooms.decisions import events as decided
+from rooms.decisions import wording
 from rooms.models import Ballot, Invite, Room
 from rooms.models.work import ActionEntry
 from runtime import db
@@ -120,8 +121,10 @@ def _decision_faults(room: Room, replay: _Replay) -> Iterator[str]:
     for decision_id in replay.decisions:
         yield f"lacks decision {decision_id}"
     for ballot in Ballot.objects.filter(decision__room=room).select_related("decision"):
-        cast = replay.responses.get(ballot.cast_event, {})
+        cast, options = replay.responses.get(ballot.cast_event, {}), ballot.decision.options
+        # An event names options by text or by number, as the slate's length then called for.
+        spellings = [ballot.choice(options), ballot.choice(wording.numbered(options))]
         if cast.get("participant_id") != ballot.seat_id or (
-            "choice" in cast and cast["choice"] != ballot.choice(ballot.decision.options)
+            "choice" in cast and cast["choice"] not in spellings
         ):
             yield f"has another {ballot} to {ballot.decision}"

@@ -167,3 +167,15 @@ def test_live_rows_that_disagree_with_the_log_are_named(busy):
             findings = integrity.check().findings
             transaction.set_rollback(True)
         assert any(finding in each for each in findings), (finding, findings)
+
+
+def test_a_ballot_that_the_log_names_by_number_is_not_taken_for_tampering(room):
+    ana = room.join("Ana")
+    ok(ana.post("/ask", question="Which draft?", options=["Short", "Shorter"]))
+    ok(choose(ana, "1"))
+    ok(ana.post("/options", option="Long " * 300))
+    ok(choose(room.creator, "3"))
+    assert integrity.check().findings == []
+
+    Ballot.objects.update(marks=2)
+    assert len(integrity.check().findings) == 2
