@@ -102,23 +102,7 @@ class Guard:
         ]
 
 
-class GuardedTransport(httpx.BaseTransport):
-    def __init__(self, guard: Guard, network: httpx.BaseTransport) -> None:
-        self._guard = guard
-        self._network = network
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        *others, last = self._guard.pinned(request)
-        for attempt in others:
-            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return self._network.handle_request(attempt)
-        return self._network.handle_request(last)
-
-    def close(self) -> None:
-        self._network.close()
-
-
-class AsyncGuardedTransport(httpx.AsyncBaseTransport):
+class GuardedTransport(httpx.AsyncBaseTransport):
     def __init__(self, guard: Guard, network: httpx.AsyncBaseTransport) -> None:
         self._guard = guard
         self._network = network
@@ -142,16 +126,10 @@ def check(url: str) -> None:
     configured_guard().check(url)
 
 
-def client(guard: Guard | None = None) -> httpx.Client:
-    """Timeouts are per read. To bound a whole exchange, use `async_client` in `asyncio.timeout`."""
-    network = httpx.HTTPTransport(verify=tls_context(), limits=_NO_REUSE)
-    transport = GuardedTransport(guard or configured_guard(), network)
-    return httpx.Client(transport=transport, timeout=TIMEOUT_SECONDS, trust_env=False)
-
-
 def async_client(guard: Guard | None = None) -> httpx.AsyncClient:
+    """Timeouts are per read. To bound a whole exchange, use it inside `asyncio.timeout`."""
     network = httpx.AsyncHTTPTransport(verify=tls_context(), limits=_NO_REUSE)
-    transport = AsyncGuardedTransport(guard or configured_guard(), network)
+    transport = GuardedTransport(guard or configured_guard(), network)
     return httpx.AsyncClient(transport=transport, timeout=TIMEOUT_SECONDS, trust_env=False)
 
 

@@ -20,25 +20,17 @@ def to_loopback(host):
     return ["127.0.0.1"]
 
 
-@pytest.fixture(params=["sync", "async"])
-def post(request):
+def post(guard, url, network=None):
     """Post through the guard, over the real network or a mock one."""
 
-    def post_sync(guard, url, network=None):
-        client = outbound.client(guard)
-        if network:
-            client = httpx.Client(transport=outbound.GuardedTransport(guard, network))
-        with client:
-            return client.post(url, content=b"hello")
-
-    async def post_async(guard, url, network=None):
+    async def send():
         client = outbound.async_client(guard)
         if network:
-            client = httpx.AsyncClient(transport=outbound.AsyncGuardedTransport(guard, network))
+            client = httpx.AsyncClient(transport=outbound.GuardedTransport(guard, network))
         async with client:
             return await client.post(url, content=b"hello")
 
-    return post_sync if request.param == "sync" else lambda *args: asyncio.run(post_async(*args))
+    return asyncio.run(send())
 
 
 class Network(httpx.MockTransport):
@@ -90,14 +82,14 @@ def test_registering_a_name_looks_nothing_up():
     assert lookups == []
 
 
-def test_one_private_answer_refuses_the_name(post):
+def test_one_private_answer_refuses_the_name():
     network = Network()
     with pytest.raises(AddressRefused):
         post(Guard(resolver=lambda host: [PUBLIC, "10.0.0.1"]), "https://hook.test", network)
     assert network.dialled == []
 
 
-def test_a_name_that_changes_its_answer_is_dialled_only_where_it_was_checked(post):
+def test_a_name_that_changes_its_answer_is_dialled_only_where_it_was_checked():
     answers, network = iter([[PUBLIC], ["10.0.0.1"]]), Network()
     guard = Guard(resolver=lambda host: next(answers))
     post(guard, "https://hook.test", network)
@@ -106,13 +98,13 @@ def test_a_name_that_changes_its_answer_is_dialled_only_where_it_was_checked(pos
     assert network.dialled == [PUBLIC]
 
 
-def test_the_next_address_is_tried_when_one_is_down(post):
+def test_the_next_address_is_tried_when_one_is_down():
     network = Network(down=["2606:4700::1111"])
     post(Guard(resolver=lambda host: ["2606:4700::1111", PUBLIC]), "https://hook.test", network)
     assert network.dialled == ["2606:4700::1111", PUBLIC]
 
 
-def test_an_unknown_name_is_a_connection_error(post):
+def test_an_unknown_name_is_a_connection_error():
     def unknown(host):
         raise socket.gaierror("no such name")
 
@@ -120,7 +112,7 @@ def test_an_unknown_name_is_a_connection_error(post):
         post(Guard(resolver=unknown), "https://hook.test", Network())
 
 
-def test_a_private_server_is_reached_only_once_its_network_is_allowed(post):
+def test_a_private_server_is_reached_only_once_its_network_is_allowed():
     with receiver() as server:
         url = f"http://hook.test:{server.server_port}/in"
         with pytest.raises(AddressRefused):
@@ -130,7 +122,7 @@ def test_a_private_server_is_reached_only_once_its_network_is_allowed(post):
     assert (seen.headers["Host"], seen.body) == (f"hook.test:{server.server_port}", b"hello")
 
 
-def test_redirects_and_proxies_are_not_followed(post, monkeypatch):
+def test_redirects_and_proxies_are_not_followed(monkeypatch):
     with receiver() as server, receiver() as elsewhere:
         monkeypatch.setenv("HTTP_PROXY", elsewhere.url)
         server.status, server.headers = 307, {"Location": elsewhere.url}
@@ -138,7 +130,7 @@ def test_redirects_and_proxies_are_not_followed(post, monkeypatch):
     assert elsewhere.requests == []
 
 
-def test_the_certificate_is_checked_against_the_name(post, tmp_path, monkeypatch):
+def test_the_certificate_is_checked_against_the_name(tmp_path, monkeypatch):
     certificate = self_signed("hook.test", tmp_path)
     trusting = ssl.create_default_context(cafile=certificate)
     monkeypatch.setattr(outbound, "tls_context", lambda: trusting)
