@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 Work = Callable[[], object]
 W = TypeVar("W", bound=Work)
 
+MAX_STALLED_RUNS = 16
+
 # Sent by each job that has run without an error.
 finished = Signal()
 
@@ -26,21 +28,37 @@ class Job:
     name: str
     seconds: float
     work: Work
+    # Where the runs of a job that may stall go on, once their caller has stopped waiting.
+    threads: ThreadPoolExecutor | None = None
 
     def run(self) -> None:
-        db.drop_dead_connection()
-        self.work()
-        finished.send(self)
+        if self.threads is None:
+            self._run()
+        else:
+            wait([self.threads.submit(self._run)], timeout=self.seconds)
+
+    def _run(self) -> None:
+        try:
+            db.drop_dead_connection()
+            self.work()
+            finished.send(self)
+        except Exception:
+            logger.exception("The job %s failed", self.name)
 
 
 registry: dict[str, Job] = {}
 
 
-def every(seconds: float, name: str) -> Callable[[W], W]:
-    """Register a job. Runs may overlap on several workers, so it must claim its own work."""
+def every(seconds: float, name: str, *, may_stall: bool = False) -> Callable[[W], W]:
+    """Register a job. Runs may overlap on several workers, so it must claim its own work.
+
+    A job that waits on other people's servers `may_stall`. A run of it that outlasts `seconds`
+    finishes in the background, and holds up neither the next run nor a Celery worker.
+    """
 
     def register(work: W) -> W:
-        registry[name] = Job(name, seconds, work)
+        threads = ThreadPoolExecutor(MAX_STALLED_RUNS, name) if may_stall else None
+        registry[name] = Job(name, seconds, work, threads)
         return work
 
     return register
@@ -53,11 +71,8 @@ async def run_embedded() -> None:
 
 
 async def _repeat(job: Job) -> None:
-    # A thread each, so that a slow delivery never delays the reaper.
+    # A thread each, so that a slow job never delays the reaper.
     with ThreadPoolExecutor(1, thread_name_prefix=job.name) as thread:
         while True:
-            try:
-                await asyncio.wrap_future(thread.submit(job.run))
-            except Exception:
-                logger.exception("The job %s failed", job.name)
+            await asyncio.wrap_future(thread.submit(job.run))
             await asyncio.sleep(job.seconds)

@@ -27,7 +27,7 @@ MAX_FAILURES = 10
 Frames = list[Answer[wire.Frame]]
 
 
-@jobs.every(1, "a2a-push")
+@jobs.every(1, "a2a-push", may_stall=True)
 def deliver_due() -> None:
     while targets := _claim():
         batches = [(target, _signed_frames(target)) for target in targets]

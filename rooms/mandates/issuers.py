@@ -85,7 +85,7 @@ def revoke(call: Call, issuer: str, jti: str) -> dict[str, Any]:
     return _record(call, f"issuer:{issuer}/revocation#{jti}", {"issuer": issuer, "jti": jti})
 
 
-@jobs.every(1, "mandate-issuers")
+@jobs.every(1, "mandate-issuers", may_stall=True)
 def refresh_due() -> None:
     now_ms = clock.now_ms()
     due = MandateIssuer.objects.filter(next_fetch_at_ms__lte=now_ms)

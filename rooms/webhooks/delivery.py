@@ -23,7 +23,7 @@ RETRY_SECONDS = (1, 5, 30, 120, 600, 3600, 6 * 3600, 16 * 3600)
 WEBHOOKS_PER_RUN = 100
 EVENTS_PER_BATCH = 200
 BYTES_PER_BATCH = 512 * 1024
-# A run starts no request after this long, so a slow receiver holds up the others only briefly.
+# A run starts no request after this long, so that it ends while its claims still hold.
 RUN_SECONDS = 2
 # Longer than any run. If a worker dies, another takes over after this.
 CLAIM_MS = 60_000
@@ -36,7 +36,7 @@ class Batch:
     error: str = ""
 
 
-@jobs.every(1, "webhooks")
+@jobs.every(1, "webhooks", may_stall=True)
 def deliver_due() -> None:
     now_ms = clock.now_ms()
     due = Webhook.objects.filter(
@@ -50,9 +50,7 @@ def deliver_due() -> None:
         if _claim(webhook, now_ms) and (batch := _prepare(webhook, now_ms))
     ]
     if batches:
-        asyncio.run(_send_all(batches))
-    for batch in batches:
-        _conclude(batch)
+        _deliver(batches)
 
 
 def _claim(webhook: Webhook, now_ms: int) -> bool:
@@ -81,9 +79,17 @@ def _prepare(webhook: Webhook, now_ms: int) -> Batch | None:
     return Batch(webhook, pending)
 
 
-async def _send_all(batches: list[Batch]) -> None:
+def _deliver(batches: list[Batch]) -> None:
+    """Each webhook is released as soon as its own receiver has answered."""
     stop_at = time.monotonic() + RUN_SECONDS
-    await asyncio.gather(*(_send(batch, stop_at) for batch in batches))
+    with asyncio.Runner() as runner:
+        sending = {runner.get_loop().create_task(_send(each, stop_at)): each for each in batches}
+        while sending:
+            # The loop stands still between these runs, which is when the ORM may be used.
+            done, _ = runner.run(asyncio.wait(sending, return_when=asyncio.FIRST_COMPLETED))
+            for task in done:
+                task.result()
+                _conclude(sending.pop(task))
 
 
 async def _send(batch: Batch, stop_at: float) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from provenance.signing import Signer
 from rooms.webhooks.delivery import RETRY_SECONDS, deliver_due
-from runtime import outbound
+from runtime import jobs, outbound
 from tests.cast import RoomUnderTest, bearer, error_code, ok
 from tests.host.steps import delete, revoke_principal, try_join, whole_log
 from tests.mandates.issuing import mandate
@@ -92,6 +92,20 @@ def test_a_receiver_that_stalls_times_out(room, hook, monkeypatch):
     hook.shutdown()
     deliver_due()
     assert "Timeout" in listed(room.creator)[0]["last_error"]
+
+
+def test_a_receiver_that_stalls_holds_up_no_other(room, hook, monkeypatch):
+    monkeypatch.setattr(outbound, "TIMEOUT_SECONDS", 120)
+    ana, job = room.join("Ana"), jobs.registry["webhooks"]
+    register(room.creator, hook)
+    with receiver() as stalled:
+        stalled.shutdown()
+        register(ana, stalled)
+        for text in "One", "Two":
+            ok(ana.say(text))
+            assert eventually(lambda text=text: job.run() or text in said(hook))
+        assert listed(ana)[0]["failures"] == 0
+    assert eventually(lambda: listed(ana)[0]["failures"]) == 1
 
 
 def test_a_private_address_is_refused_when_registered_and_when_dialled(room, hook, settings):
