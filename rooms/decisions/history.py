@@ -4,9 +4,10 @@ from typing import Any
 
 from django.conf import settings
 
+from provenance import keepers
 from provenance.models import Record
 from rooms import access
-from rooms.decisions import agenda, sealing
+from rooms.decisions import agenda, openers, sealing
 from rooms.decisions.standing import takes_proposals
 from rooms.models import Decision, Room
 from rooms.operations import operation
@@ -27,8 +28,8 @@ def list_decisions(visit: Visit, request: Nothing) -> dict[str, Any]:
 def outcome(visit: Visit, request: Nothing) -> dict[str, Any]:
     """Read the latest result and the room's chain of signed receipts."""
     room = visit.room
-    prefix = sealing.receipt_address(room, "")
-    stored = Record.objects.filter(address__range=(prefix, prefix + "~"))
+    openers.note_heard(visit, room.event_seq)
+    stored = Record.objects.filter(keepers.under(sealing.receipt_address(room, "")))
     receipts = {record.content["receipt_hash"]: record.content["receipt_jws"] for record in stored}
     return {
         "slug": room.slug,

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from rooms.decisions import agenda, events
+from rooms.decisions import agenda, events, openers
 from rooms.decisions.standing import Standing
 from rooms.mechanisms import Result
 from rooms.models import Ballot, Decision, Event, Room
@@ -85,6 +85,7 @@ def _seal(
     )
     room.last_sealed_event = decision.resolved_event = event["seq"]
     agenda.save(visit, decision)
+    openers.tell(decision)
     if decision.action_id:
         agreed = decision.winner is not None
         work.completion_ended(visit, decision.action_id, agreed=agreed, address=address)

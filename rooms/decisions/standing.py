@@ -15,11 +15,11 @@ _PARTICIPANTS = sql.Select(
     Seat, "WHERE room_id = %s AND role = 'participant' ORDER BY joined_at_ms, id"
 )
 _BALLOTS = sql.Select(Ballot, "WHERE decision_id = %s ORDER BY cast_event")
+_OWN_BALLOT = sql.Select(Ballot, "WHERE decision_id = %s AND seat_id = %s")
 
 
 def electorate(room: Room) -> list[Seat]:
-    seats = _PARTICIPANTS.all(room.pk)
-    return [seat for seat in seats if room.config.creator_votes or not seat.is_creator]
+    return [seat for seat in _PARTICIPANTS.all(room.pk) if _votes(room, seat)]
 
 
 def closes_early(room: Room, decision: Decision) -> bool:
@@ -48,9 +48,7 @@ class Standing:
 
     @classmethod
     def of(cls, room: Room, decision: Decision, seats: list[Seat] | None = None) -> Self:
-        named = set(decision.eligible_ids)
-        seats = electorate(room) if seats is None else seats
-        voters = {seat.id: seat for seat in seats if not named or seat.id in named}
+        voters = _named(decision, electorate(room) if seats is None else seats)
         ballots = {b.seat_id: b for b in _BALLOTS.all(decision.id) if b.seat_id in voters}
         return cls(room, decision, voters, ballots)
 
@@ -104,16 +102,30 @@ class Standing:
             return False
         return self.may_choose(seat) and seat.id not in self.ballots
 
-    def waits_for(self, seat: Seat) -> bool:
-        """An agreement waits for a seat only once all the others accept the same option.
 
-        An action's result is not up for negotiation, so it waits for everyone from the start.
-        """
-        if not self.decision.is_agreement or self.decision.action_id:
-            return self.owes_choice(seat)
-        accepted = [ballot.marks for ballot in self.votes]
-        return (
-            self.owes_choice(seat)
-            and len(accepted) == self.eligible_voters - 1
-            and all(marks == accepted[0] for marks in accepted)
-        )
+def waits_for(room: Room, decision: Decision, seat: Seat) -> bool:
+    """Each vote has every waiting seat ask this, so it looks at that seat alone where it can.
+
+    An agreement waits for a seat only once all the others accept the same option. An action's
+    result is not up for negotiation, so it waits for everyone from the start.
+    """
+    own = {ballot.seat_id: ballot for ballot in _OWN_BALLOT.all(decision.id, seat.id)}
+    voters = _named(decision, [seat] if _votes(room, seat) else [])
+    if not Standing(room, decision, voters, own).owes_choice(seat):
+        return False
+    if not decision.is_agreement or decision.action_id:
+        return True
+    standing = Standing.of(room, decision)
+    accepted = [ballot.marks for ballot in standing.votes]
+    return len(accepted) == standing.eligible_voters - 1 and all(
+        marks == accepted[0] for marks in accepted
+    )
+
+
+def _votes(room: Room, seat: Seat) -> bool:
+    return not seat.is_observer and (room.config.creator_votes or not seat.is_creator)
+
+
+def _named(decision: Decision, seats: list[Seat]) -> dict[str, Seat]:
+    named = set(decision.eligible_ids)
+    return {seat.id: seat for seat in seats if not named or seat.id in named}

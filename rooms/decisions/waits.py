@@ -2,48 +2,46 @@
 
 from typing import Any
 
-from rooms.decisions import agenda, events, reads
-from rooms.decisions.standing import Standing
+from rooms.decisions import agenda, events, openers, reads
+from rooms.decisions.standing import waits_for
 from rooms.models import Decision
 from rooms.visits import Visit
 from runtime import clock
 
 
-def actionable(
-    visit: Visit, waiting_for: str, since_seq: int | None, began_at_event: int
-) -> dict[str, Any] | None:
-    """The answer to `next-action`, if a decision gives one. An idle room costs no query.
-
-    `began_at_event` is the room's last event when this wait was first checked.
-    """
-    if waiting_for == "completion":
-        found = _completed(visit, since_seq, began_at_event)
-    else:
-        seen = since_seq if waiting_for == "activity" and since_seq is not None else began_at_event
-        found = _owed(visit) or _own_questions_sealed(visit, seen)
-    if not found:
-        return None
+def actionable(waiting_for: str, found: list[Decision]) -> dict[str, Any]:
+    """The answer to `next-action` that names these decisions."""
     first, *others = found
     answer = {"status": "actionable", "for": waiting_for, "decision": _row(first)}
     return answer | ({"also_actionable": [_row(other) for other in others]} if others else {})
 
 
-def _owed(visit: Visit) -> list[Decision]:
-    if visit.room.decisions_paused_at_ms is not None:
-        return []
-    standings = Standing.of_open(visit.room)
-    return [standing.decision for standing in standings if standing.waits_for(visit.member)]
-
-
-def _own_questions_sealed(visit: Visit, seen_event: int) -> list[Decision]:
+def owed(visit: Visit) -> list[Decision]:
+    """An idle room costs no query."""
     room = visit.room
-    if room.last_sealed_event <= seen_event:
+    running = agenda.open_decisions(room) if room.decisions_paused_at_ms is None else []
+    return [decision for decision in running if waits_for(room, decision, visit.member)]
+
+
+def own_sealed(visit: Visit, after_event: int) -> list[Decision]:
+    """The first of the caller's questions to be sealed after an event."""
+    seat = visit.member
+    if seat.own_seal_event <= after_event:
         return []
-    sealed = room.decisions.filter(resolved_event__gt=seen_event, opener_id=visit.member.id)
+    sealed = visit.room.decisions.filter(resolved_event__gt=after_event, opener_id=seat.id)
     return list(sealed.order_by("resolved_event")[:1])
 
 
-def _completed(visit: Visit, since_seq: int | None, began_at_event: int) -> list[Decision]:
+def unheard(visit: Visit, *, consume: bool) -> list[Decision]:
+    """The caller's next question whose seal no read or wait has shown them yet."""
+    sealed = own_sealed(visit, visit.member.heard_event)
+    if sealed and consume:
+        openers.note_heard(visit, sealed[0].resolved_event or 0)
+    return sealed
+
+
+def completed(visit: Visit, since_seq: int | None, began_at_event: int) -> list[Decision]:
+    """`began_at_event` is the room's last event when this wait was first checked."""
     room = visit.room
     if since_seq is None:
         still_watching = room.open_decisions and room.last_sealed_event <= began_at_event

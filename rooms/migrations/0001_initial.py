@@ -220,6 +220,8 @@ class Migration(migrations.Migration):
                 ('deliberated_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('voted_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('message_count', models.IntegerField(default=0)),
+                ('own_seal_event', models.BigIntegerField(default=0, help_text='The last event that ended a decision which this seat opened.')),
+                ('heard_event', models.BigIntegerField(default=0, help_text='It knows of the end of each of its decisions up to this event.')),
                 ('room', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='rooms.room')),
             ],
         ),

@@ -34,6 +34,12 @@ class Seat(models.Model):
     deliberated_at_ms = models.BigIntegerField(null=True, blank=True)
     voted_at_ms = models.BigIntegerField(null=True, blank=True)
     message_count = models.IntegerField(default=0)
+    own_seal_event = models.BigIntegerField(
+        default=0, help_text="The last event that ended a decision which this seat opened."
+    )
+    heard_event = models.BigIntegerField(
+        default=0, help_text="It knows of the end of each of its decisions up to this event."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["room", "agent_did"], name="seat_by_agent")]

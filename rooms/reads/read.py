@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from rooms import access
+from rooms.decisions import openers
 from rooms.models import Seat
 from rooms.operations import operation
 from rooms.presence import board
@@ -36,6 +37,7 @@ def read(visit: Visit, request: Read) -> dict[str, Any]:
         view = forms.working_set(visit, common)
     if view["page"]["complete"] and (observation := contributions.observation(visit)):
         view["speaking_turn"]["observation"] = observation
+    openers.note_heard(visit, view["current_through"])
     return view
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from rooms import access
 from rooms.decisions import waits as decisions
+from rooms.models import Decision
 from rooms.operations import operation
 from rooms.presence import board
 from rooms.reads.read import Cursor
@@ -105,8 +106,8 @@ def _answer(visit: Visit, watch: Watch, target: Target | None) -> Reply | None:
     query = watch.query
     if query.stop_on_conclusion and visit.room.is_concluded:
         return {"status": "concluded"}
-    if reply := decisions.actionable(visit, query.for_, query.since_seq, watch.began_at_event):
-        return reply
+    if found := _decisions(visit, watch):
+        return decisions.actionable(query.for_, found)
     if query.for_ == "activity" and (reply := work.action_required(visit)):
         return reply
     if target and target.status != "waiting":
@@ -116,6 +117,19 @@ def _answer(visit: Visit, watch: Watch, target: Target | None) -> Reply | None:
     if watch.wants_activity and (reply := watch.news.activity(visit)):
         return reply
     return watch.news.presence(visit) if watch.wants_everything else None
+
+
+def _decisions(visit: Visit, watch: Watch) -> list[Decision]:
+    query = watch.query
+    if query.for_ == "completion":
+        return decisions.completed(visit, query.since_seq, watch.began_at_event)
+    if owed := decisions.owed(visit):
+        return owed
+    if query.for_ == "my_choice":
+        # This wait has no cursor, so the seat keeps one. A look that does not wait leaves it alone.
+        return decisions.unheard(visit, consume=query.wait > 0)
+    seen = watch.began_at_event if query.since_seq is None else query.since_seq
+    return decisions.own_sealed(visit, seen)
 
 
 def _sleep(visit: Visit, watch: Watch, seconds: float) -> Sleep:

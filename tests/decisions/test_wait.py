@@ -2,6 +2,7 @@ import pytest
 
 from rooms.visits import Caller
 from rooms.waits import wait
+from runtime import sql
 from runtime.wakeups import Sleep
 from tests.cast import ok
 from tests.decisions.cast import AT_ONCE
@@ -63,3 +64,32 @@ def test_the_asker_hears_once_that_their_question_is_sealed(jury):
     seated.vote("pie", "pie")
     assert check()["decision"]["status"] == "resolved"
     assert scan(seated.creator)["status"] == "timeout"
+
+
+def test_the_asker_hears_of_each_question_that_was_sealed_between_two_waits(jury):
+    seated = jury(creator_votes=False, **AT_ONCE)
+    seated.vote("pie", "pie")
+    ok(seated.ask(question="Dinner?"))
+    seated.vote("pie", "pie")
+
+    assert [scan(seated.creator)["decision"]["seq"] for _ in range(2)] == [1, 1]
+    waits = [ok(seated.creator.get("/next-action", wait=0.01)) for _ in range(3)]
+    assert [each.get("decision", {}).get("seq") for each in waits] == [1, 2, None]
+    assert scan(seated.ann)["status"] == "timeout"
+
+
+@pytest.mark.parametrize(("path", "query"), [("", {}), ("", {"since": 0}), ("/outcome", {})])
+def test_an_asker_who_has_read_the_result_is_not_woken_for_it(jury, path, query):
+    seated = jury(creator_votes=False, **AT_ONCE)
+    seated.vote("pie", "pie")
+    ok(seated.creator.get(path, **query))
+    assert scan(seated.creator)["status"] == "timeout"
+
+
+def test_a_wait_loads_no_other_voter(jury, monkeypatch):
+    seated, loaded, run = jury(), [], sql.run
+    seated.vote("pie", "soup")
+    monkeypatch.setattr(sql, "run", lambda *query: loaded.append(run(*query)) or loaded[-1])
+
+    parked(seated.ann)
+    assert max(map(len, loaded)) == 1
