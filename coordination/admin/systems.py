@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponseRedirect
 
 from coordination import roles
@@ -94,12 +94,14 @@ class ExportSystem(PeriodFields, Action[AISystem]):
     slug, label, icon, style = "pack", "Export audit pack", "folder_zip", "primary"
     permission = roles.VIEW_EVIDENCE
     explanation = (
-        "This report, with the records and proofs behind it. For a system that is more than "
-        "a set of agents or one room, the pack holds the whole period."
+        "This report, with the records and proofs behind it, and what its overseers did. For a "
+        "system that is more than a set of agents or one room, it holds the whole period."
     )
 
     def run(self) -> FileResponse:
         selection = systems.selection_of(self.target, self.period)
+        if selection.principals:
+            selection.principals += systems.stewards(self.target)
         return exports.pack(self.actor, selection, [self.target])
 
 
@@ -134,7 +136,7 @@ class InterventionFilters(PeriodFields, Filters):
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         rows = super().narrow(rows).filter(self.period.covers("at_ms"))
         system = self.cleaned_data["system"]
-        return rows.filter(system.activity | Q(scope=Intervention.EVERY_SCOPE)) if system else rows
+        return rows.filter(system.interventions) if system else rows
 
 
 @admin.register(Intervention)

@@ -28,6 +28,11 @@ EVIDENCE_MEMBERS = frozenset({"jsonrpc", "manifest_version", "provenance_trail"}
 class Evidence(forms.Form):
     text = text("Paste", required=False, rows=9, max_length=MAX_TEXT)
     file = forms.FileField(label="Or choose a file", required=False)
+    checkpoint = forms.FileField(
+        label="A checkpoint that you kept",
+        required=False,
+        help_text="Optional, for an audit pack: proves that the log was not rewritten since.",
+    )
 
     def clean(self) -> None:
         file = self.cleaned_data.get("file")
@@ -35,6 +40,8 @@ class Evidence(forms.Form):
             raise forms.ValidationError("Either paste something or choose a file.")
         if file and file.size > MAX_FILE_BYTES and not zipfile.is_zipfile(file):
             raise forms.ValidationError("Only an audit pack may be larger than 16 MB.")
+        if self.cleaned_data.get("checkpoint") and not (file and zipfile.is_zipfile(file)):
+            raise forms.ValidationError("A checkpoint goes with an audit pack only.")
 
 
 @dataclass
@@ -49,18 +56,19 @@ def verify_page(request: HttpRequest) -> HttpResponse:
     form = Evidence(request.POST, request.FILES) if request.method == "POST" else Evidence()
     finding = None
     if form.is_valid():
-        finding = examine(
-            form.cleaned_data["file"] or io.BytesIO(form.cleaned_data["text"].encode())
-        )
+        given = form.cleaned_data
+        finding = examine(given["file"] or io.BytesIO(given["text"].encode()), given["checkpoint"])
         trails.name_seats(finding.origins)
     return render(request, "manifests/verify", title="Verify", form=form, finding=finding)
 
 
-def examine(file: IO[bytes]) -> Finding:
+def examine(file: IO[bytes], checkpoint: IO[bytes] | None) -> Finding:
     try:
         if zipfile.is_zipfile(file):
-            verdict = verify.pack_verdict(file, keys.keyring(), None)
-            return Finding("good", "Valid audit pack", [verdict.sentence, *verdict.notes])
+            kept = saved.text(checkpoint.read(MAX_TEXT)) if checkpoint else None
+            verdict = verify.pack_verdict(file, keys.keyring(), kept)
+            notes = [note.replace("--checkpoint", "a kept checkpoint") for note in verdict.notes]
+            return Finding("good", "Valid audit pack", [verdict.sentence, *notes])
         file.seek(0)
         content = file.read()
         typed, document = saved.text(content), None

@@ -43,8 +43,13 @@ class AISystem(models.Model):
 
     @property
     def activity(self) -> models.Q:
-        """Selects this system's share of manifests, tallies or interventions."""
+        """Selects this system's share of manifests or daily counts."""
         return models.Q(acting_agent__in=self.agents) | models.Q(scope__in=self.scopes)
+
+    @property
+    def interventions(self) -> models.Q:
+        """A stop of everything concerns every system."""
+        return self.activity | models.Q(scope=Intervention.EVERY_SCOPE)
 
 
 class Overseer(models.Model):

@@ -1,4 +1,4 @@
-"""Daily tallies and output fingerprints, kept in step with the Merkle tree.
+"""Daily counts and output fingerprints, kept in step with the Merkle tree.
 
 The tree's leaves are numbered without gaps, in commit order, which manifest ids are not.
 """

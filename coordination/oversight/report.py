@@ -101,8 +101,7 @@ class Report:
         yield self._declared(
             "Overseers", ", ".join(map(str, self._overseers())), self._assignments()
         )
-        concerned = self.system.activity | Q(scope=Intervention.EVERY_SCOPE)
-        found = Intervention.objects.filter(concerned, self.period.covers("at_ms"))
+        found = Intervention.objects.filter(self.system.interventions, self.period.covers("at_ms"))
         counts = dict(found.values_list("kind").annotate(Count("pk")))
         for name, kind in [
             ("Outputs approved", Kind.APPROVE),

@@ -3,11 +3,13 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from coordination.models import AISystem, Overseer
+from coordination.models import AISystem, Intervention, Overseer
 from coordination.oversight.periods import Period
+from provenance import keepers
 from provenance.calls import Call
+from provenance.models import Manifest, Record
 from provenance.selection import Selection
 from rooms.models import Room
 from runtime.errors import Conflict, NotFound
@@ -74,6 +76,20 @@ def selection_of(system: AISystem, period: Period) -> Selection:
     elif not system.agents and len(system.scopes) == 1 and (rooms := names_in(system, "room")):
         selection.room = rooms[0]
     return selection
+
+
+def stewards(system: AISystem) -> list[str]:
+    """The admin users who declared the system, handled its incidents or stepped in."""
+    addresses = [system.address, *(incident.address for incident in system.incidents.all())]
+    about = Q(address__in=addresses) | keepers.under(f"overseer:{system.address}#")
+    writes = Manifest.objects.filter(
+        is_write=True, rev__in=Record.objects.filter(about).values("delta")
+    )
+    names = {
+        *writes.values_list("acting_agent", flat=True),
+        *Intervention.objects.filter(system.interventions).values_list("by", flat=True).distinct(),
+    }
+    return sorted(names - {""})
 
 
 def _capability(target: AISystem | Room) -> str:

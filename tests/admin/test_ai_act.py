@@ -111,6 +111,18 @@ def test_the_report_leads_the_audit_pack(officer, alice):
     assert "<th>Calls logged and signed</th>" in report
 
 
+def test_a_systems_pack_holds_its_oversight_and_not_other_agents_work(officer, alice, enrol):
+    submit(officer, url_of(stored(put(alice, "by alice")), "override"), reason="Overruled")
+    put(enrol("bob"), "by bob")
+    register(officer, agents=["agent:alice"])
+
+    response = officer.post(url_of(AISystem.objects.get(), "pack"))
+
+    records = zipfile.ZipFile(io.BytesIO(response.getvalue())).read("records.jsonl").decode()
+    held = [text for text in ("by alice", "Overruled", "Sorts claims", "by bob") if text in records]
+    assert held == ["by alice", "Overruled", "Sorts claims"]
+
+
 def test_a_room_is_overseen_directly_or_through_its_system(officer, auditor, make_room):
     direct, through_system, alone = make_room(), make_room(), make_room()
     register(officer, rooms=through_system.slug)

@@ -64,9 +64,10 @@ def test_a_rows_data_is_traced_as_json_or_by_one_of_its_texts(paste, alice):
     assert "Agent alice wrote a row" in paste("Pay the claim")
 
 
-def test_a_rooms_outcome_is_valid_until_its_question_is_changed(paste, room):
+def test_a_rooms_outcome_is_valid_until_its_question_is_changed(paste, room, later):
     ok(room.creator.post("/ask", question="Ship?", options=["Friday", "Monday"]))
     ok(room.creator.post("/choose", choice="Friday"))
+    later(7200)
     ok(room.creator.post("/close"))
     outcome = room.creator.get("/outcome").text
 
@@ -80,6 +81,19 @@ def test_an_exported_pack_verifies_and_a_damaged_one_does_not(auditor, alice):
 
     assert "Valid audit pack" in upload(auditor, pack)
     assert "Not valid" in upload(auditor, pack[:100] + bytes(20) + pack[120:])
+
+
+def test_a_pack_is_held_to_a_checkpoint_that_the_auditor_kept(auditor, alice):
+    def verdict(checkpoint):
+        files = {"file": io.BytesIO(pack), "checkpoint": io.BytesIO(checkpoint.note.encode())}
+        return words(auditor.post(VERIFY, files))
+
+    earlier = transparency.advance()
+    pack = auditor.post("/admin/provenance/manifest/export/").getvalue()
+    put(alice, 1)
+
+    assert "It extends the checkpoint you kept" in verdict(earlier)
+    assert "Not valid" in verdict(transparency.advance())
 
 
 def test_erased_output_can_no_longer_be_found(paste, officer, alice):
