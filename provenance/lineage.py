@@ -1,8 +1,9 @@
 """References between records: checking them on a write, and following them back."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice, tee
 from typing import Annotated, Any
 
 import msgspec
@@ -63,28 +64,28 @@ def get(call: Call, request: Query) -> dict[str, Any]:
         raise NotFound("record.not_found", f"There is no record {request.address}.")
     # A replay shows what the caller could see then, or is refused: it is never filtered anew.
     viewer = _as_at(call.actor, call.read_rev) if call.is_replay else call.actor
-    found = ancestors(viewer, root, MAX_ANCESTORS + 1)
-    fitting = records.within_budget(found[:MAX_ANCESTORS])
+    walk, again = tee(ancestors(viewer, root))
+    fitting = records.within_budget(islice(walk, MAX_ANCESTORS))
+    truncated = next(islice(again, len(fitting), None), None) is not None
     shown = [_shown(call, viewer, record) for record in (root, *fitting)]
     if call.is_replay:
         for address in {ref for each in shown for ref in each["refs"]}:
             erased.refuse_replay(address, call.read_rev)
-    return {**shown[0], "records": shown[1:], "truncated": len(found) > len(fitting)}
+    return {**shown[0], "records": shown[1:], "truncated": truncated}
 
 
-def ancestors(actor: Actor, record: Record, limit: int) -> list[Record]:
+def ancestors(actor: Actor, record: Record) -> Iterator[Record]:
     """Nearest first. What lies behind an unreadable record stays hidden with it."""
-    found: dict[int, Record] = {record.pk: record}
-    waiting = deque([record])
-    while waiting and len(found) <= limit:
+    seen, waiting = {record.pk}, deque([record])
+    while waiting:
         citing = waiting.popleft()
         for address in _readable(actor, citing.refs):
             # A record that names its own address builds on the version before it.
             cited = records.at(address, citing.rev - (address == citing.address))
-            if cited and cited.pk not in found:
-                found[cited.pk] = cited
+            if cited and cited.pk not in seen:
+                seen.add(cited.pk)
                 waiting.append(cited)
-    return list(found.values())[1 : limit + 1]
+                yield cited
 
 
 def _shown(call: Call, viewer: Actor, record: Record) -> dict[str, Any]:

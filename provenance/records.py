@@ -1,7 +1,6 @@
 """Reading the log, and who may read what."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable
 
 from provenance import capabilities
 from provenance.actors import Actor
@@ -25,10 +24,16 @@ def at(address: str, rev: int) -> Record | None:
     return None if record is None or record.is_deletion else record
 
 
-def within_budget(found: Sequence[Record]) -> Sequence[Record]:
-    """As many from the start as one answer should carry, and at least one."""
-    sizes = accumulate(len(record.body or b"") for record in found)
-    return found[: max(1, sum(size <= ANSWER_BYTES for size in sizes))]
+def within_budget(found: Iterable[Record]) -> list[Record]:
+    """As many from the start as one answer should carry, and at least one. It reads one more."""
+    fitting: list[Record] = []
+    size = 0
+    for record in found:
+        size += len(record.body or b"")
+        if fitting and size > ANSWER_BYTES:
+            break
+        fitting.append(record)
+    return fitting
 
 
 def read_rule(kind: str) -> Callable[[ReadRule], ReadRule]:

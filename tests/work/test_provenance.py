@@ -2,12 +2,13 @@ import base64
 import json
 import re
 from html import unescape
+from unittest.mock import Mock
 
 import pytest
 from django.utils.html import strip_tags
 
 from coordination.admin import work
-from provenance import integrity, lineage
+from provenance import integrity, lineage, records
 from provenance.models import Head, Manifest, Record
 from rooms.models import Room
 from runtime import canonical
@@ -45,7 +46,7 @@ def test_each_change_is_one_delta_whose_manifest_binds_the_answer(ada, bo):
 
 
 def test_an_approved_artifacts_lineage_has_every_revision_editor_and_reviewer(alice, story):
-    records = sorted(alice.do("lineage.get", address=story)["records"], key=lambda r: r["rev"])
+    found = sorted(alice.do("lineage.get", address=story)["records"], key=lambda r: r["rev"])
 
     signed = Manifest.objects.filter(is_write=True)
     assert [
@@ -53,7 +54,7 @@ def test_an_approved_artifacts_lineage_has_every_revision_editor_and_reviewer(al
             signed.get(rev=record["rev"]).acting_agent,
             record["data"].get("disposition") or record["data"]["ordinal"],
         )
-        for record in records
+        for record in found
     ] == [
         ("agent:founder", 1),
         ("agent:founder", "approve"),
@@ -90,7 +91,24 @@ def test_lineage_keeps_an_objection_that_was_withdrawn(room, ada, bo, cy):
 
     latest = Record.objects.filter(address__endswith=f"artifact#{artifact['id']}").latest("pk")
 
-    assert "Not Friday." in [r.content.get("body") for r in lineage.ancestors(OPERATOR, latest, 10)]
+    assert "Not Friday." in [r.content.get("body") for r in lineage.ancestors(OPERATOR, latest)]
+
+
+def test_a_lineage_reads_no_further_than_it_shows(monkeypatch, room, alice):
+    editor = Worker.of(room.join("Alice", bearer(alice.token)))
+    artifact = editor.write()
+    for number in range(10):
+        ok(editor.publish(artifact, content=f"{number}" * 10_000))
+    monkeypatch.setattr(records, "ANSWER_BYTES", 25_000)
+    monkeypatch.setattr(records, "at", read := Mock(wraps=records.at))
+
+    found = alice.do("lineage.get", address=f"room:{room.slug}/artifact#{artifact['id']}")
+
+    assert ([r["data"]["ordinal"] for r in found["records"]], found["truncated"]) == (
+        [11, 10],
+        True,
+    )
+    assert sum("/revision#" in call.args[0] for call in read.call_args_list) == 3
 
 
 def lineage_page(client):
