@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rooms.work.text.blocks import MARKDOWN, MAX_BYTES, Document
+from rooms.work.text.blocks import MARKDOWN, MAX_BLOCKS, MAX_BYTES, MEDIA_TYPES, Document
 from rooms.work.text.matching import BlockSync, changed_blocks, inherit_ids, known_blocks
 from rooms.work.text.patches import Delete, InsertAfter, InsertBefore, Replace, ReplaceText, patch
 from runtime.errors import Conflict, Invalid
@@ -77,18 +77,43 @@ def test_only_white_space_lies_outside_blocks(text):
     assert not (outside + text[position:]).removeprefix("\ufeff").strip(" \t\r\n")
 
 
+def test_the_size_limit_counts_bytes():
+    with pytest.raises(Invalid, match="at most 262144 bytes"):
+        parse("é" * (MAX_BYTES // 2 + 1))
+
+
+@pytest.mark.parametrize("media_type", MEDIA_TYPES)
+def test_the_last_block_holds_the_text_past_the_limit_on_blocks(media_type):
+    lines = [f"line {number}" for number in range(MAX_BLOCKS + 2)]
+
+    *whole, last = parse("\n\n".join(lines), media_type).blocks()
+
+    assert [block.content for block in whole] == lines[:-3]
+    assert (last.kind, last.content) == ("remainder", "\n\n".join(lines[-3:]))
+
+
 @pytest.mark.parametrize(
-    ("text", "reason"),
+    ("text", "count"),
     [
-        ("é" * (MAX_BYTES // 2 + 1), "at most 262144 bytes"),
-        ("#\n" * 100_000, "at most 5000 blocks"),
-        ("> # a\nb\n" * 30_000, "too many block quotes"),
+        ("## Question\n> Answer\n" * 2000, 4000),
+        ("- Item\n  > Remark\n" * 2000, 1),
+        ("> > They wrote\n>\n> I replied\n>\n" * 2000, 1),
     ],
-    ids=["bytes", "blocks", "quotes"],
+    ids=["interview", "list", "email"],
 )
-def test_text_past_a_limit_is_refused(text, reason):
-    with pytest.raises(Invalid, match=reason):
-        parse(text)
+def test_many_quotes_with_no_blank_line_are_ordinary_blocks(text, count):
+    kinds = [span.kind for span in parse(text + "\nThe end.").spans]
+
+    assert (len(kinds), kinds[-1]) == (count + 1, "paragraph")
+
+
+def test_quotes_that_would_take_quadratic_time_end_in_one_last_block():
+    text = "> # a\nb\n" * 30_000
+
+    document = parse(text)
+
+    assert len(document.spans) < 100
+    assert "\n".join(document.contents()) + "\n" == text
 
 
 def test_sync_keeps_the_ids_of_unchanged_edited_and_moved_blocks():

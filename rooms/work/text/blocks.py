@@ -15,9 +15,12 @@ from runtime.errors import Invalid
 MARKDOWN = "text/markdown"
 MEDIA_TYPES = (MARKDOWN, "text/plain")
 MAX_BYTES = 262_144
+# With more, a revision would not fit in the 2 MiB that the official CLI accepts.
 MAX_BLOCKS = 5000
 MAX_QUOTE_SCAN = 500_000
 LABEL_LENGTH = 60
+# The kind of a last block that holds all the text past MAX_BLOCKS or MAX_QUOTE_SCAN.
+REMAINDER = "remainder"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BYTE_ORDER_MARK = "\ufeff"
@@ -84,22 +87,18 @@ def split(text: str, media_type: str) -> tuple[Span, ...]:
     offsets = list(accumulate(map(len, lines), initial=len(text) - len(body)))
     blank = [not line.strip(" \t\r\n") for line in lines]
     spans = []
-    for kind, first, stop in _commonmark(body, blank) if media_type == MARKDOWN else _runs(blank):
+    for kind, first, stop in _commonmark(body) if media_type == MARKDOWN else _runs(blank):
         last = min(stop, len(lines)) - 1
         while blank[last]:
             last -= 1
         spans.append(Span(kind, offsets[first], offsets[last] + len(lines[last].rstrip("\r\n"))))
-    _check_count(len(spans))
+    if len(spans) > MAX_BLOCKS:
+        spans[MAX_BLOCKS - 1 :] = [Span(REMAINDER, spans[MAX_BLOCKS - 1].start, spans[-1].end)]
     return tuple(spans)
 
 
 def _label(content: str) -> str:
     return " ".join(content[: 4 * LABEL_LENGTH].lstrip("# \t").split())[:LABEL_LENGTH]
-
-
-def _check_count(blocks: int) -> None:
-    if blocks > MAX_BLOCKS:
-        raise Invalid(f"an artifact holds at most {MAX_BLOCKS} blocks")
 
 
 def _runs(blank: list[bool]) -> Iterator[tuple[str, int, int]]:
@@ -112,46 +111,29 @@ def _runs(blank: list[bool]) -> Iterator[tuple[str, int, int]]:
         first = stop
 
 
-def _commonmark(text: str, blank: list[bool]) -> Iterator[tuple[str, int, int]]:
-    budget = _Budget(blank)
-    for token in _parser.parse(text, {"budget": budget}):
+def _commonmark(text: str) -> Iterator[tuple[str, int, int]]:
+    for token in _parser.parse(text, {"scanned": 0}):
         if token.level == 0 and token.map:
             kind = token.type.removesuffix("_open")
             yield _KINDS.get(kind, kind), token.map[0], token.map[1]
 
 
-class _Budget:
-    """Stops a parse that would take too long.
+def _take_the_rest_if_slow(state: StateBlock, line: int, end: int, _silent: bool) -> bool:
+    """A parser rule that ends a parse which would take too long.
 
-    At each block quote markdown-it looks ahead as far as the next blank line, so thousands of
-    quotes with none between them take quadratic time: 18 seconds for 32 KB.
+    markdown-it scans ahead for the end of each block quote, and a quote may then end far short of
+    that. Thousands that do so take quadratic time: 18 seconds for 32 KB.
     """
-
-    def __init__(self, blank: list[bool]) -> None:
-        self.blocks = 0
-        self.scanned = 0
-        self.lookahead = {
-            line: stop - line for _, first, stop in _runs(blank) for line in range(first, stop)
-        }
-
-    def charge(self, state: StateBlock, line: int) -> None:
-        self.blocks += state.level == 0
-        _check_count(self.blocks)
-        if state.src.startswith(">", state.bMarks[line] + state.tShift[line]):
-            self.scanned += self.lookahead[line]
-            if self.scanned > MAX_QUOTE_SCAN:
-                raise Invalid(
-                    f"too many block quotes run together near line {line + 1}",
-                    hint="Separate them with blank lines, or use media_type text/plain.",
-                )
-
-
-def _charge_budget(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
-    state.env["budget"].charge(state, line)
-    return False
+    if state.tokens and state.tokens[-1].type == "blockquote_open":
+        state.env["scanned"] += end - line
+    if state.env["scanned"] <= MAX_QUOTE_SCAN:
+        return False
+    state.push(REMAINDER, "", 0).map = [line, end]
+    state.line = end
+    return True
 
 
 _parser = MarkdownIt("commonmark", {"inline_definitions": True}).disable(["inline", "text_join"])
-_parser.block.ruler.before("code", "budget", _charge_budget)
+_parser.block.ruler.before("code", REMAINDER, _take_the_rest_if_slow)
 # Rule lists are compiled on first use, which is not safe to do from several threads at once.
 split("# Ready", MARKDOWN)
