@@ -13,7 +13,7 @@ from provenance.log import Answer
 from rooms import access, limits
 from rooms.idempotency import Replay, Slot
 from rooms.models import Room
-from rooms.visits import Caller, Visit, deadline_handlers
+from rooms.visits import Caller, Unprepared, Visit, deadline_handlers
 from runtime import clock, db, sql
 from runtime.errors import NotFound, Unavailable
 from runtime.fields import escape_nul
@@ -59,6 +59,8 @@ class Operation(Generic[R, T]):
             except access.PasswordUnchecked as offered:
                 limits.try_password(offered.room, offered.password, caller.client_address)
                 caller = replace(caller, password_checked=True)
+            except Unprepared as slow:
+                caller = replace(caller, prepared=slow.work(), is_resumed=True)
             except Replay as replay:
                 return replay.answer
         raise Unavailable("state.snapshot_busy", "The room is changing too fast. Try again.")

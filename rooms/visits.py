@@ -35,6 +35,15 @@ class Caller:
     is_resumed: bool = False
     # An admin user or a job, who needs no credential and has no seat.
     operator: Actor | None = None
+    # What the work of an `Unprepared` returned.
+    prepared: Any = None
+
+
+class Unprepared(Exception):
+    """Undoes a write, so that `work` runs with no lock held. The operation then starts again."""
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self.work = work
 
 
 def room_topic(room: Room) -> str:

@@ -1,5 +1,7 @@
 """Creating, claiming, publishing and reading artifacts."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,7 +10,7 @@ from rooms import access
 from rooms.models.seats import new_id
 from rooms.models.work import ActionEntry, ArtifactEntry, RevisionEntry
 from rooms.operations import operation
-from rooms.visits import Visit
+from rooms.visits import Unprepared, Visit
 from rooms.work import changes, requests, reviews, store
 from rooms.work.resources import (
     Artifact,
@@ -27,6 +29,8 @@ from rooms.work.text.matching import inherit_ids, known_blocks
 from rooms.work.text.patches import BlockPatch, patch
 from runtime.canonical import sha256_hex
 from runtime.errors import Invalid
+
+MAX_BYTES_PARSED_UNDER_LOCK = 4096
 
 
 class _Content(NamedTuple):
@@ -67,7 +71,8 @@ def create(visit: Visit, request: requests.CreateArtifact) -> dict[str, Any]:
     if request.content is None:
         content = _Content(request.sha256 or "", external=request.external)
     else:
-        content = _native(Document.parse(request.content, artifact.media_type, 1), Initial())
+        first = partial(_initial, request.content, artifact.media_type)
+        content = _parsed(visit, first, len(request.content))
     if request.sha256 not in (None, content.sha256):
         raise Invalid(f"sha256 does not match the content, whose hash is {content.sha256}.")
 
@@ -136,11 +141,26 @@ def publish(visit: Visit, request: requests.Publish) -> dict[str, Any]:
             raise Invalid("That action does not work on this artifact.")
         working = action_rules.extend(owner.state, seat, request.ttl_seconds, now)
         changes.save_action(visit, owner, working)
-    base = store.get(visit, RevisionEntry, request.base_revision_id).state
-    content = _revised(base, artifact.media_type, request)
-    revision = _add_revision(visit, entry, artifact, content, base)
+    base = store.get(visit, RevisionEntry, request.base_revision_id)
+    revised = partial(_revised, base.state, artifact.media_type, request)
+    content = _parsed(visit, revised, (base.size or 0) + len(msgspec.json.encode(request)))
+    revision = _add_revision(visit, entry, artifact, content, base.state)
     _announce_revision(visit, "artifact.revision_published", entry, revision, request.action_id)
     return changes.answer(visit, entry, revision=revision.as_seen())
+
+
+def _parsed(visit: Visit, parse: Callable[[], _Content], size: int) -> _Content:
+    """A long document can take seconds to parse, and on SQLite every writer would wait for it."""
+    if size <= MAX_BYTES_PARSED_UNDER_LOCK:
+        return parse()
+    content: _Content | None = visit.caller.prepared
+    if content is None:
+        raise Unprepared(parse)
+    return content
+
+
+def _initial(text: str, media_type: str) -> _Content:
+    return _native(Document.parse(text, media_type, 1), Initial())
 
 
 def _native(document: Document, change: Change) -> _Content:

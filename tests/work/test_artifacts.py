@@ -2,6 +2,7 @@ import hashlib
 
 import pytest
 
+from rooms.work.text import blocks
 from tests.cast import error_code, ok
 from tests.work.cast import COMMIT, PLAN, nothing_changes
 
@@ -186,3 +187,39 @@ def test_a_standalone_review_is_fenced_by_its_own_counter(ada, bo):
         [],
         ["approve"],
     )
+
+
+LONG = "A paragraph.\n\n" * 1000
+
+
+def during_the_next_parse(monkeypatch, request):
+    """Returns a list that will hold the response."""
+    responses, split = [], blocks.split
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(blocks, "split", split)
+        responses.append(request())
+        return split(*arguments)
+
+    monkeypatch.setattr(blocks, "split", interrupted)
+    return responses
+
+
+def test_the_room_goes_on_while_a_long_document_is_parsed(monkeypatch, ada, bo):
+    said = during_the_next_parse(monkeypatch, lambda: bo.say("Meanwhile."))
+
+    artifact = ada.write(LONG, ada.start())
+
+    assert said[0].is_success
+    assert ada.open(artifact)["revision"]["content"] == LONG
+    assert len(ok(ada.get())["artifacts"]) == 1
+
+
+def test_a_long_document_loses_to_one_published_while_it_is_parsed(monkeypatch, ada, bo):
+    artifact = ada.write()
+    during_the_next_parse(monkeypatch, lambda: ok(bo.publish(artifact, content="Bo's")))
+
+    refused = ada.publish(artifact, sync_content=LONG)
+
+    assert error_code(refused) == (412, "artifact.precondition_failed")
+    assert ada.open(artifact)["revision"]["content"] == "Bo's"
