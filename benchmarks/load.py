@@ -39,9 +39,11 @@ class Connection:
     async def __aexit__(self, *_: object) -> None:
         self.writer.close()
 
-    def send(self, path: str, headers: dict[str, str], body: object = None) -> None:
+    def send(
+        self, path: str, headers: dict[str, str], body: object = None, method: str = ""
+    ) -> None:
         content = b"" if body is None else msgspec.json.encode(body)
-        method = "GET" if body is None else "POST"
+        method = method or ("GET" if body is None else "POST")
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         head = (
             f"{method} {path} HTTP/1.1\r\nHost: {self.address.netloc}\r\n"
