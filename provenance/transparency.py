@@ -13,7 +13,7 @@ from provenance import authority, keys
 from provenance.models import Checkpoint, Leaf, Manifest, Sequencer, SigningKey
 from provenance.verify import NotVerified, checkpoints, merkle, saved, verify_manifest
 from provenance.verify.checkpoints import TreeHead
-from runtime import clock, db, jobs
+from runtime import clock, db, jobs, sql
 from runtime.errors import Internal, Invalid, NotFound
 
 BATCH = 2000
@@ -21,6 +21,8 @@ BATCH = 2000
 GAP_LIFETIME_MS = 24 * 60 * 60 * 1000
 
 Gap = tuple[int, int, int]
+
+_LEAVES = sql.Insert(Leaf, "index", "manifest", "hash", "parents")
 
 
 class TreeDamaged(Internal):
@@ -121,7 +123,7 @@ def _append_batch() -> tuple[int | None, Checkpoint]:
         fresh = _manifests(Q(pk__gt=state.cursor), BATCH)
         in_gaps = (Q(pk__range=(first, last)) for first, last, _ in state.gaps)
         late = _manifests(reduce(operator.or_, in_gaps, Q(pk__in=())))
-        Leaf.objects.bulk_create(_leaf(tree, *manifest) for manifest in late + fresh)
+        _LEAVES.add_all([_leaf(tree, *manifest) for manifest in late + fresh])
         _move_cursor(state, [pk for pk, _ in late], [pk for pk, _ in fresh])
         if tree.size > head.size or not _has_current_key(checkpoint):
             checkpoint = _sign(TreeHead(head.origin, tree.size, tree.root()))
@@ -160,9 +162,9 @@ def _manifests(condition: Q, limit: int | None = None) -> list[tuple[int, str]]:
     return list(rows.values_list("pk", "leaf_hash")[:limit])
 
 
-def _leaf(tree: merkle.Frontier, manifest_id: int, leaf_hash: str) -> Leaf:
+def _leaf(tree: merkle.Frontier, manifest_id: int, leaf_hash: str) -> sql.Row:
     own, *parents = tree.append(bytes.fromhex(leaf_hash))
-    return Leaf(index=tree.size - 1, manifest_id=manifest_id, hash=own, parents=b"".join(parents))
+    return tree.size - 1, manifest_id, own, b"".join(parents)
 
 
 def _move_cursor(state: Sequencer, late: list[int], fresh: list[int]) -> None:

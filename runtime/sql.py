@@ -106,6 +106,16 @@ class Insert:
     def add(self, *row: object) -> None:
         run(self.statement(), row)
 
+    def add_all(self, rows: Sequence[Row]) -> None:
+        """`bulk_create` without its cost. Only powers of two, so few statements get prepared."""
+        done = 0
+        while left := min(len(rows) - done, MAX_ROWS_PER_STATEMENT):
+            count = 1 << left.bit_length() - 1
+            run(
+                self.statement(count), [value for row in rows[done : done + count] for value in row]
+            )
+            done += count
+
 
 def insert_together(batches: dict[Insert, list[Row]]) -> None:
     """Insert into several tables, in one round trip where round trips cost."""
@@ -114,8 +124,7 @@ def insert_together(batches: dict[Insert, list[Row]]) -> None:
         run(statement, [value for rows in batches.values() for row in rows for value in row])
         return
     for insert, rows in batches.items():
-        for row in rows:
-            insert.add(*row)
+        insert.add_all(rows)
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ import msgspec
 
 from coordination.models import Fingerprint
 from provenance.models import Record
-from runtime import canonical
+from runtime import canonical, sql
 
 # A lone ASCII word is indexed only in these fields: elsewhere it is an id, a time or a setting.
 CONTENT_FIELDS = frozenset(
@@ -19,16 +19,13 @@ CONTENT_FIELDS = frozenset(
 MAX_TEXTS_PER_RECORD = 200
 MAX_MATCHES = 20
 
+_FINGERPRINTS = sql.Insert(Fingerprint, "digest", "record_id")
+
 
 def index(revs: Sequence[int]) -> None:
     bodies = Record.objects.filter(delta__in=revs, body__isnull=False).values_list("pk", "body")
-    Fingerprint.objects.bulk_create(
-        (
-            Fingerprint(digest=_digest(text), record_id=pk)
-            for pk, body in bodies
-            for text in _texts_of(body or b"")
-        ),
-        batch_size=400,
+    _FINGERPRINTS.add_all(
+        [(_digest(text), pk) for pk, body in bodies for text in _texts_of(body or b"")]
     )
 
 
