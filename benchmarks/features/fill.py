@@ -7,6 +7,7 @@ import random
 import sys
 import uuid
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +32,18 @@ from tests.cast import OPERATOR, add_principal
 
 LONG_ROOM_SEATS = 8
 DELTAS_PER_ROOM = 1000
-WRITES_PER_TRANSACTION = 200
-TRANSACTIONS_PER_CATCH_UP = 10
+WRITES_PER_BATCH = 200
+BATCHES_PER_CATCH_UP = 50
+
+Write = Callable[[], object]
 
 
 def main() -> None:
     size, cast_file = msgspec.json.decode(sys.argv[1], type=Size), Path(sys.argv[2])
     installation.prepare()
-    sql.run("SET synchronous_commit = off" if db.is_postgresql() else "PRAGMA synchronous=OFF")
+    if not db.is_postgresql():
+        for setting in ("synchronous=OFF", "secure_delete=OFF", "cache_size=-2000000"):
+            sql.run(f"PRAGMA {setting}")
     if not cast_file.exists():
         cast_file.write_bytes(msgspec.json.encode(_new_cast(size)))
     cast, rooms = Cast.load(cast_file), models.Room.objects
@@ -55,20 +60,24 @@ def main() -> None:
         sql.run("CHECKPOINT")
 
 
-def _grow(
-    missing: Callable[[], int], write: Callable[[], object], first: Callable[[], None] | None = None
-) -> None:
-    """Repeat `write` until nothing is missing. `first` opens each transaction."""
+def _grow(missing: Callable[[], int], write: Write, first: Write = lambda: None) -> None:
+    """Repeat `write` until nothing is missing. `first` opens each batch."""
+    # Outside a transaction, where what it reads is cached.
+    authority.now()
     while missing() > 0:
-        for _ in range(TRANSACTIONS_PER_CATCH_UP):
-            if (count := missing()) > 0:
-                with db.writing():
-                    if first:
-                        first()
-                    for _ in range(min(count, WRITES_PER_TRANSACTION)):
-                        write()
-        transparency.advance()
-        indexing.index_all()
+        # Updates to one row pile up within a transaction on PostgreSQL; SQLite gains by long ones.
+        with nullcontext() if db.is_postgresql() else db.writing():
+            for _ in range(BATCHES_PER_CATCH_UP):
+                if (count := missing()) > 0:
+                    _batch([first] + [write] * min(count, WRITES_PER_BATCH))
+            transparency.advance()
+            indexing.index_all()
+
+
+def _batch(writes: list[Write]) -> None:
+    with db.writing():
+        for write in writes:
+            write()
 
 
 def _new_cast(size: Size) -> Cast:
