@@ -5,7 +5,6 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 from django.apps import apps
@@ -19,7 +18,6 @@ from runtime import db
 from runtime.errors import Conflict, NotFound, Refusal
 
 DUMP_NAME = "coordination.pgdump"
-BATCH_ROWS = 500
 
 _EMBEDDED = "embedded"
 
@@ -93,8 +91,11 @@ def _embedded_alone(path: Path) -> Iterator[None]:
 
 
 def _copy(model: type[models.Model]) -> int:
-    rows = model._base_manager.using(_EMBEDDED).iterator(BATCH_ROWS)
-    copied = 0
-    while batch := list(islice(rows, BATCH_ROWS)):
-        copied += len(model._base_manager.using("default").bulk_create(batch))
-    return copied
+    """PostgreSQL reads each value as SQLite stores it, so no model instance is needed."""
+    table = model._meta.db_table
+    columns = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        with cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as target:
+            for row in connections[_EMBEDDED].connection.execute(f"SELECT {columns} FROM {table}"):
+                target.write_row(row)
+        return int(cursor.rowcount)
