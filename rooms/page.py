@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from rooms import access, config
+from rooms import access, config, roster
 from rooms.decisions import agenda, history
 from rooms.models import Room
 from rooms.operations import NoSuchRoom, operation
-from rooms.reads import forms, roster
+from rooms.reads import forms
 from rooms.visits import Caller, Visit
 from runtime import canonical, clock
 from runtime.shapes import Nothing

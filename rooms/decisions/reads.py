@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from rooms import access, mechanisms
+from rooms import access, mechanisms, roster
 from rooms.decisions import agenda, events, history, wording
 from rooms.decisions.standing import Standing, closes_early, electorate, takes_proposals
 from rooms.decisions.wording import clip
@@ -134,8 +134,8 @@ def _decision(visit: Visit, standing: Standing) -> dict[str, Any]:
         **settling(visit, decision),
     }
     if decision.eligible_ids:
-        view["eligible"] = [seat.name for seat in standing.voters.values()]
-        view["eligible_participant_ids"] = list(standing.voters)
+        for name in "eligible", "eligible_participant_ids":
+            view[name] = view["response_state"][name]
     if decision.action_id:
         caller = view["response_state"]["caller"]
         view["action_completion"] = work.action_completion(visit, decision.action_id) | {
@@ -178,8 +178,8 @@ def _response_state(visit: Visit, standing: Standing) -> dict[str, Any]:
     }
     state: dict[str, Any] = {}
     for name, ids in groups.items():
-        state[name] = [voters[seat_id].name for seat_id in ids]
-        state[f"{name}_participant_ids"] = ids
+        state[f"{name}_participant_ids"] = shown = ids[: roster.NAMES_SHOWN]
+        state[name] = [voters[seat_id].name for seat_id in shown]
     rules = msgspec.structs.asdict(standing.mechanism)
     own_id = visit.seat.id if visit.seat else ""
     may_choose = standing.may_choose(visit.seat)

@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from rooms import config, events
+from rooms import config, events, roster
 from rooms.decisions import reads as decisions
 from rooms.models import Event, Room
-from rooms.reads import guidance, roster, rows
+from rooms.reads import guidance, rows
 from rooms.visits import Visit
 from runtime import clock
 

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from rooms import conversation, operations
-from rooms.models import Room
-from rooms.reads import forms, roster
+from rooms import conversation, operations, roster
+from rooms.models import Room, Seat
+from rooms.reads import forms
 from rooms.visits import Caller
 from tests.cast import error_code, ok
 from tests.contract.steps import ask, conclude, head, said, set_role
@@ -134,16 +134,16 @@ def test_a_write_in_the_middle_of_a_read_is_wholly_absent_from_it(room, pair, mo
     ada, _ = pair
     ok(ada.say("Before."))
     before = ok(ada.get(**query))
-    load_seats = roster._SEATS.all
+    invites_of = roster.invites_of
 
     def interrupt(*parameters):
         writer = threading.Thread(target=lambda: ok(room.join("Cy").say("During.")))
         writer.start()
         writer.join()
-        return load_seats(*parameters)
+        return invites_of(*parameters)
 
     with monkeypatch.context() as patch:
-        patch.setattr(roster._SEATS, "all", interrupt)
+        patch.setattr(roster, "invites_of", interrupt)
         assert ok(ada.get(**query)) == before
     assert len(ok(ada.get(**query))["discussion"]) == 2
 
@@ -164,6 +164,21 @@ def test_a_read_reconciles_what_has_expired(speakers, later):
     later(300)
     ok(ada.get())
     assert [turn.seat_id for turn in Room.objects.get().turns] == [ben.id]
+
+
+def test_a_crowd_does_not_take_the_working_set_past_the_size_limit(room):
+    name, stored = "🦉" * 100, Room.objects.get()
+    Seat.objects.bulk_create(
+        Seat(room=stored, display_name=name, joined_at_ms=stored.created_at_ms) for _ in range(2000)
+    )
+    ok(room.creator.post("/ask", question="Lunch?", options=["soup", "pie"]))
+
+    for response in room.creator.get(since=0), room.creator.get():
+        assert len(response.content) < MEBIBYTE
+        assert ok(response)["decision"]["response_state"]["outstanding_count"] == 2001
+    shown = ok(response)["roster"]
+    assert (len(shown["joined"]), shown["joined_more"]) == (250, 1751)
+    assert len(ok(room.creator.get(include="full"))["participants"]) == 2001
 
 
 def test_the_roster_names_participants_counts_observers_and_lists_who_is_expected(room, pair):
