@@ -5,7 +5,7 @@ urlpatterns = [
     route("/ask", post=opening.ask),
     route("/options", post=opening.propose),
     route("/start-choosing", post=opening.start_choosing),
-    route("/choose", post=choosing.choose),
+    route("/choose", get=choosing.choose, post=choosing.choose),
     route("/abstain", post=choosing.abstain),
     route("/decisions", get=history.list_decisions),
     route("/decisions/<decision>/cancel", post=ending.cancel),

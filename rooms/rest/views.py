@@ -87,14 +87,16 @@ class OperationView(GrpView):
         for method in self.operations:
             setattr(self, method, self._run)
         super().setup(request, *args, **kwargs)
+        if request.method == "HEAD" and "get" in self.operations and self.operations["get"].writes:
+            del self.head
 
     def _run(self, request: Request, slug: str, **in_path: object) -> HttpResponseBase:
         method = str(request._request.method).lower()
         operation = self.operations["get" if method == "head" else method]
-        if operation.writes:
-            arguments, request_sha = from_body(request, operation.request_type, **in_path)
-        else:
+        if method in ("get", "head"):
             arguments, request_sha = from_query(request, operation.request_type, **in_path), ""
+        else:
+            arguments, request_sha = from_body(request, operation.request_type, **in_path)
         return respond(operation.run(caller_of(request), slug, arguments, request_sha))
 
 

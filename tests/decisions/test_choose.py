@@ -129,3 +129,15 @@ def test_simultaneous_choices_seal_exactly_one_receipt(jury):
         replies = list(pool.map(lambda member: choose(member, "pie"), voters))
     assert sorted(reply.status_code for reply in replies) == [200] * 4 + [400] * 3
     assert len(seated.receipt()["votes"]) == 4
+
+
+def test_a_single_choice_can_be_cast_by_get_but_not_by_head_or_by_a_link_alone(jury, http):
+    seated = jury()
+    link = {"choice": "soup", "token": seated.ben.token}
+    assert http.get(f"/api/rooms/{seated.ben.slug}/choose", params=link).status_code == 401
+    assert seated.ben.request("HEAD", "/choose", params=link).status_code == 405
+
+    cast = seated.ann.get("/choose", choice="2", rationale="Warm", decision=1)
+    assert (ok(cast)["cast_choice"], "Provenance-Manifest" in cast.headers) == ("pie", True)
+    [row] = seated.view()["choices"]
+    assert (row["who"], row["option"], row["rationale"]) == ("Ann", 2, "Warm")
