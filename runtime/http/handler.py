@@ -29,9 +29,11 @@ async def api(scope: Scope, receive: Receive, send: Send) -> None:
     if body is None:
         return
     began, scope["body"] = time.perf_counter(), body
-    logs.request_id.set(request_id := observing.request_id(scope["headers"]))
+    ids = observing.request_ids(scope["headers"])
+    logs.request_id.set(ids[observing.REQUEST_ID])
     response = await pool.run(_respond, scope)
-    response["X-Request-Id"] = request_id
+    for name, value in ids.items():
+        response[name] = value
     observing.record(scope["method"], scope.get("route", ""), response.status_code, began)
     if isinstance(response, Parked | EventStream):
         await ParkedConsumer(response)(scope, receive, send)

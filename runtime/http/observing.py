@@ -21,13 +21,20 @@ PARKED = Gauge(
     "coordination_parked_requests", "Waits and streams held open.", multiprocess_mode="livesum"
 )
 
-_ACCEPTABLE_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
+REQUEST_ID, CORRELATION_ID = "X-Request-Id", "X-Correlation-Id"
+_ID_HEADERS = {name.lower().encode(): name for name in (REQUEST_ID, CORRELATION_ID)}
+_ACCEPTABLE_ID = re.compile(rb"[A-Za-z0-9_.:-]{1,128}")
 
 
-def request_id(headers: list[tuple[bytes, bytes]]) -> str:
-    """Keep a proxy's id, so that its log and ours can be joined."""
-    offered = dict(headers).get(b"x-request-id", b"").decode("latin-1")
-    return offered if _ACCEPTABLE_ID.fullmatch(offered) else f"{random.getrandbits(64):016x}"
+def request_ids(headers: list[tuple[bytes, bytes]]) -> dict[str, str]:
+    """Headers for the answer. A proxy's or a client's id is kept, so that logs can be joined."""
+    ids = {
+        _ID_HEADERS[name]: value.decode()
+        for name, value in headers
+        if name in _ID_HEADERS and _ACCEPTABLE_ID.fullmatch(value)
+    }
+    ids.setdefault(REQUEST_ID, ids.get(CORRELATION_ID) or f"{random.getrandbits(64):016x}")
+    return ids
 
 
 def record(method: str, route: str, status: int, began: float) -> None:

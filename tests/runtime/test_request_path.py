@@ -33,3 +33,14 @@ def test_a_body_past_the_limit_is_refused(http, alice, settings):
 def test_unknown_paths_and_methods_get_json(http):
     assert error_code(http.get("/api/nothing")) == (404, "route.not_found")
     assert error_code(http.put("/healthz")) == (405, "method.not_allowed")
+
+
+def test_a_correlation_id_is_echoed_and_names_the_request_unless_a_proxy_has(http):
+    def ids(**sent):
+        headers = {name.replace("_", "-"): value for name, value in sent.items()}
+        answered = http.get("/api/rooms/nowhere", headers=headers).headers
+        return answered.get("X-Correlation-Id"), answered["X-Request-Id"]
+
+    assert ids(x_correlation_id="run:7") == ("run:7", "run:7")
+    assert ids(x_correlation_id="run:7", x_request_id="proxy-1") == ("run:7", "proxy-1")
+    assert ids(x_correlation_id="<not an id>")[0] is None
