@@ -51,7 +51,9 @@ class Slot:
             return None
         if not 0 < len(key) <= MAX_KEY_LENGTH:
             raise Invalid(f"An Idempotency-Key has 1 to {MAX_KEY_LENGTH} characters.")
-        owner = [mandate.iss, mandate.sub] if mandate else [caller.token or caller.client_address]
+        # A stranger is told apart by what lets them in and, for want of more, by their address.
+        stranger = [getattr(request, "invite", None) or caller.client_address, caller.password]
+        owner = {"mandate": [mandate.iss, mandate.sub]} if mandate else caller.token or stranger
         scope = canonical.dumps([bool(caller.token), owner, slug, key])
         secret = salted_hmac("rooms.idempotency", scope, algorithm="sha512").digest()
         request_digest = canonical.sha([operation, request]).encode()

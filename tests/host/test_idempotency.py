@@ -5,7 +5,8 @@ import pytest
 from rooms import idempotency
 from rooms.models import Room, StoredReply
 from tests.cast import bearer, error_code, ok
-from tests.host.steps import delete, event_types, head, revoke_principal, try_join
+from tests.host.conftest import PASSWORD
+from tests.host.steps import delete, event_types, head, invite, revoke_principal, try_join
 
 KEY = {"Idempotency-Key": "first try"}
 
@@ -41,6 +42,17 @@ def test_another_request_under_the_same_key_conflicts(room):
 def test_a_key_belongs_to_its_caller(room):
     ana, ben = room.join("Ana"), room.join("Ben")
     assert ok(ana.say("Hello", KEY))["id"] != ok(ben.say("Hello", KEY))["id"]
+
+
+def test_invitees_behind_one_address_may_pick_the_same_key(room):
+    tokens = [invite(room, label)["invite_token"] for label in ("Ana", "Ben")]
+    ana, ben, ana_again = (ok(try_join(room, KEY, invite=each)) for each in (*tokens, tokens[0]))
+    assert ana_again == ana != ben
+
+
+def test_a_key_is_no_way_past_the_password(http, guarded):
+    ok(http.post(f"{guarded}/join", headers=KEY | {"X-Room-Password": PASSWORD}))
+    assert error_code(http.post(f"{guarded}/join", headers=KEY)) == (403, "room.invite_required")
 
 
 def test_a_refusal_does_not_use_up_the_key(room):
