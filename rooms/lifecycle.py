@@ -24,7 +24,7 @@ from rooms.operations import operation, without_credentials
 from rooms.turns import floor
 from rooms.visits import Caller, Visit, agenda_topic, electorate_changed, room_topic
 from runtime import clock, tokens
-from runtime.errors import Invalid, Unauthenticated
+from runtime.errors import Invalid, Refusal, Unauthenticated
 from runtime.shapes import Nothing
 
 # No look-alikes. A slug admits anyone to an unlisted room, so it holds 78 random bits.
@@ -66,8 +66,10 @@ def create(caller: Caller, request: CreateRoom, request_sha: str = "") -> Answer
     call = Call.begin(actor, "rooms.create", without_credentials(request), request_sha)
     try:
         mandate = _authorise(call, caller)
-    finally:
-        limits.count_request(caller, call.actor)
+    except Refusal:
+        limits.count_request(caller, call.actor, is_admitted=False)
+        raise
+    limits.count_request(caller, call.actor, is_admitted=True)
     slot = Slot.of(caller, mandate, "", call.operation, request)
     try:
         if slot:

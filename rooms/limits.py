@@ -15,6 +15,7 @@ from rooms.visits import Caller
 from runtime import clock, ratelimit
 from runtime.errors import Unauthenticated
 
+ANONYMOUS_REQUESTS_PER_MINUTE = 6000
 GUESS_WINDOW_SECONDS = 300
 GUESSES_PER_ADDRESS = 10
 GUESSES_PER_ROOM = 100
@@ -27,14 +28,20 @@ _right_passwords: OrderedDict[bytes, None] = OrderedDict()
 _remembering = threading.Lock()
 
 
-def count_request(caller: Caller, actor: Actor) -> None:
-    """A caller without a good credential is known by its address, and allowed less."""
+def count_request(caller: Caller, actor: Actor, *, is_admitted: bool) -> None:
+    """A caller without a name is known by its address, and without a credential, allowed less."""
     if actor.is_operator or caller.is_resumed:
         return
-    if actor is ANONYMOUS:
-        name, per_minute = caller.client_address, settings.ANONYMOUS_REQUESTS_PER_MINUTE
+    per_minute = settings.REQUESTS_PER_MINUTE
+    if actor is not ANONYMOUS:
+        name = actor.name
+    elif is_admitted and (caller.token or caller.mandate or caller.password_checked):
+        name = f"admitted {caller.client_address}"
     else:
-        name, per_minute = actor.name, settings.REQUESTS_PER_MINUTE
+        name = caller.client_address
+        # An open server asks for no credential, so a whole team behind one address has none.
+        default = per_minute if settings.OPEN_ROOMS else ANONYMOUS_REQUESTS_PER_MINUTE
+        per_minute = settings.ANONYMOUS_REQUESTS_PER_MINUTE or default
     allowances.spend(name, per_minute=per_minute, now=time.monotonic())
 
 

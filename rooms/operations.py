@@ -15,7 +15,7 @@ from rooms.idempotency import Replay, Slot
 from rooms.models import Room
 from rooms.visits import Caller, Unprepared, Visit, deadline_handlers
 from runtime import clock, db, sql
-from runtime.errors import NotFound, Unavailable
+from runtime.errors import NotFound, Refusal, Unavailable
 from runtime.fields import escape_nul
 
 R = TypeVar("R")
@@ -102,9 +102,11 @@ class Operation(Generic[R, T]):
             slot = self._unused_slot(visit, request)
             if caller.operator is None:
                 self.admit(visit)
-            return visit, slot
-        finally:
-            limits.count_request(caller, call.actor)
+        except (Refusal, Replay) as ending:
+            limits.count_request(caller, call.actor, is_admitted=isinstance(ending, Replay))
+            raise
+        limits.count_request(caller, call.actor, is_admitted=True)
+        return visit, slot
 
     def _unused_slot(self, visit: Visit, request: R) -> Slot | None:
         """Comes before admission: a retry is answered even if the first try closed the room."""

@@ -13,7 +13,7 @@ from rooms.presence import signals
 from rooms.turns import floor
 from rooms.visits import Visit, electorate_changed
 from runtime import tokens
-from runtime.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
+from runtime.errors import Conflict, Forbidden, Invalid, NotFound, Refusal, Unauthenticated
 from runtime.fields import escape_nul
 
 TOKEN_PREFIX = "t"
@@ -89,17 +89,21 @@ def add(visit: Visit, seat: Seat, token: str | None) -> None:
     visit.emit("participant.joined", {**attribution(seat), "role": seat.role})
 
 
-def held_by(token: str) -> list[Seat]:
+def held_by(token: str | None) -> list[Seat]:
     """The seats of a participant token or a principal's token, newest first."""
+    if not token:
+        raise Unauthenticated("auth.required", "Send a participant's or a principal's token.")
     seats = Seat.objects.filter(room__deleted_at_ms=None).select_related("room")
     in_force = authority.now().authority
     if token.startswith(principals.TOKEN_PREFIX):
         principal = in_force.authenticate(token).principal
         return list(seats.filter(principal_name=str(principal)).order_by("-joined_at_ms")[:500])
     seat = seats.filter(token_hash=tokens.digest(token)).first()
-    if seat and seat.principal_name:
+    if seat is None:
+        raise Unauthenticated("auth.invalid_token", "That token is not of a seat in any room.")
+    if seat.principal_name:
         in_force.actor(seat.principal_name)
-    return [seat] if seat else []
+    return [seat]
 
 
 def attribution(seat: Seat) -> dict[str, Any]:

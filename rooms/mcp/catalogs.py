@@ -30,7 +30,7 @@ from rooms.visits import Caller
 from rooms.waits import wait
 from rooms.webhooks import subscriptions
 from runtime import clock, pool, wakeups
-from runtime.errors import Unauthenticated
+from runtime.errors import Refusal
 from runtime.shapes import Nothing
 
 
@@ -93,9 +93,12 @@ def _create_room(caller: Caller, _: str, request: lifecycle.CreateRoom, sha: str
 
 
 def _list_rooms(caller: Caller, *_: object) -> Answer[Any]:
-    limits.count_request(caller, ANONYMOUS)
-    if not caller.token:
-        raise Unauthenticated("auth.required", "Send a participant's or a principal's token.")
+    try:
+        held = seats.held_by(caller.token)
+    except Refusal:
+        limits.count_request(caller, ANONYMOUS, is_admitted=False)
+        raise
+    limits.count_request(caller, ANONYMOUS, is_admitted=True)
     rooms = [
         {
             "slug": seat.room.slug,
@@ -105,7 +108,7 @@ def _list_rooms(caller: Caller, *_: object) -> Answer[Any]:
             "participant_id": seat.id,
             "role": seat.role,
         }
-        for seat in seats.held_by(caller.token)
+        for seat in held
     ]
     return Answer({"rooms": rooms})
 
