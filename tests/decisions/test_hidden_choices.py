@@ -1,4 +1,5 @@
 import json
+import re
 
 import httpx
 import pytest
@@ -8,10 +9,15 @@ from provenance.models import Record
 from rooms.webhooks import delivery
 from tests.cast import bearer, ok
 from tests.decisions.cast import AT_ONCE, choose, verify
+from tests.mcp.conftest import connect  # noqa: F401
 from tests.receiver import receiver
 
 RATIONALE = "a private reason"
 SIGNS_OF_A_CHOICE = (RATIONALE, '"choice":', '"option_number":', '"option":', '"presumptive":"')
+
+
+def compact(value):
+    return json.dumps(value, separators=",:")
 
 
 def streamed(http, member):
@@ -22,7 +28,7 @@ def streamed(http, member):
 
 
 @pytest.fixture
-def doors(http, alice, settings):
+def doors(http, alice, settings, connect):  # noqa: F811
     """`doors(seated)` has Ann and Ben vote, and names the doors that then show a choice."""
     settings.OUTBOUND_NETWORKS = ["127.0.0.1/32"]
 
@@ -33,15 +39,23 @@ def doors(http, alice, settings):
             reply = seated.vote("pie", "pie", rationale=RATIONALE)
             delivery.deliver_due()
         assert any(b"vote.cast" in request.body for request in hook.requests)
+        seat = {"slug": reader.slug, "token": reader.token}
+        tools, host_tools = connect("/mcp"), connect("/mcp/host")
         shown = {
+            "page": http.get(f"/r/{reader.slug}").text,
+            "outcome": reader.get("/outcome").text,
+            "decisions": reader.get("/decisions").text,
+            "wait": reader.get("/next-action", wait=0, since_seq=0, **{"for": "activity"}).text,
+            "read_room": compact(tools.call("read_room", **seat)),
+            "list_events": compact(host_tools.call("list_events", **seat)),
             "snapshot": reader.get().text,
             "delta": reader.get(since=0).text,
             "full": reader.get(include="full").text,
             "events": reader.get("/events").text,
             "stream": streamed(http, reader),
             "webhook": b"".join(request.body for request in hook.requests).decode(),
-            "transcript": json.dumps(alice.do("rooms.events", slug=reader.slug)),
-            "reply": json.dumps(reply.get("settling"), separators=",:"),
+            "transcript": compact(alice.do("rooms.events", slug=reader.slug)),
+            "reply": compact(reply.get("settling")),
             # Lineage, replay and citations all ask this one question of the log.
             "log": "".join(
                 bytes(record.body).decode()
@@ -54,10 +68,10 @@ def doors(http, alice, settings):
     return leaking
 
 
-def test_a_live_choice_shows_at_every_door(jury, doors):
+def test_a_live_choice_shows_at_every_door_that_lists_choices(jury, doors):
     seated = jury(visibility="public", early_close=True)
     assert doors(seated) == {
-        *("snapshot", "delta", "full", "reply"),
+        *("snapshot", "delta", "full", "reply", "read_room", "list_events"),
         *("events", "stream", "webhook", "transcript", "log"),
     }
 
@@ -65,6 +79,16 @@ def test_a_live_choice_shows_at_every_door(jury, doors):
 @pytest.mark.parametrize("visibility", ["after_decided", "never"])
 def test_a_hidden_choice_shows_at_no_door_while_deciding(jury, doors, visibility):
     assert doors(jury(visibility="public", early_close=True, choice_visibility=visibility)) == set()
+
+
+def test_the_shared_page_is_the_same_whatever_was_chosen_under_cover(jury, http):
+    seated, pages = jury(visibility="public", choice_visibility="never"), []
+    for choice in "soup", "pie":
+        seated.vote(choice, rationale=choice)
+        page = http.get(f"/r/{seated.ann.slug}").text
+        pages.append(re.sub(r'"voted_at":"[^"]+"', "", page))
+    assert pages[0] == pages[1]
+    assert "1 of 3 have answered" in page
 
 
 def test_never_holds_after_the_decision_and_in_its_receipt(jury, doors):
