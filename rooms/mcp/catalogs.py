@@ -80,8 +80,11 @@ def _new_request(_: InRoom, arguments: Arguments) -> Arguments:
 
 
 def _what_to_wait_for(envelope: Waiting, arguments: Arguments) -> Arguments:
-    wants_more = envelope.since is not None or arguments.get("turn_request")
-    return {"for": "activity" if wants_more else "my_choice", "since_seq": envelope.since}
+    if arguments.get("for") == "completion":
+        return {}
+    if envelope.since is not None:
+        return {"for": "activity", "since_seq": envelope.since}
+    return {"for": "activity"} if arguments.get("turn_request") else {}
 
 
 async def _wait(caller: Caller, slug: str, request: wait.Wait, _: str) -> Answer[Any]:
@@ -129,13 +132,12 @@ PARTICIPANT = [
     Tool(
         "wait",
         f"Wait up to {wait.MAX_WAIT_SECONDS} seconds for a decision that needs your choice. With "
-        "`since`, also for what others do; with `turn_request`, also for that turn. On status "
-        "timeout, call again.",
+        "`since`, also for what others do; with `turn_request`, also for that turn. To wait "
+        "for a result instead, set `for` to completion. On status timeout, call again.",
         _wait,
         wait.Wait,
         Waiting,
         writes=False,
-        hidden=["for", "since_seq"],
         complete=_what_to_wait_for,
     ),
     _tool("outcome", history.outcome),

@@ -30,6 +30,8 @@ def test_a_decision_runs_from_creation_to_conclusion_and_rest_sees_the_same(
     tools.call("choose", **seat, choice="later")
 
     assert outcome.result().structured_content["status"] == "actionable"
+    sealed = tools.call("wait", **seat, wait=0, **{"for": "completion"})
+    assert sealed["decision"]["status"] == "resolved"
     over_rest = ok(http.get(f"/api/rooms/{seat['slug']}/outcome", headers=bearer(seat["token"])))
     assert tools.call("outcome", **seat) == {"ok": True, **over_rest}
     assert over_rest["resolved_winner"] == "later"
