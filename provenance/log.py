@@ -1,6 +1,6 @@
 """The one way to write, and the one way to sign an answer that wrote nothing."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -11,6 +11,7 @@ from provenance.actors import Actor
 from provenance.calls import Call
 from provenance.models import Delta, Manifest, Record
 from runtime import canonical, db, sql
+from runtime.batching import Batcher
 from runtime.errors import Conflict
 from runtime.fields import escape_nul
 
@@ -61,6 +62,21 @@ def attest(call: Call, result: T, *, logged: bool = True) -> Answer[T]:
     return _signed(call, result, Manifest.OK, "", logged)
 
 
+def attest_in_batch(call: Call, result: T) -> Callable[[], Awaitable[Answer[T]]]:
+    """`attest` for the busiest reads: await the answer on the event loop.
+
+    Its manifest shares a statement and a commit with those of the reads around it.
+    """
+    body = canonical.dumps(result)
+    manifest, row = manifests.sign(call, body)
+
+    async def stored() -> Answer[T]:
+        await _read_manifests.do(row)
+        return Answer(result, body, manifest)
+
+    return stored
+
+
 def attest_refusal(
     call: Call, error: T, code: str, *, invariant: str = "", logged: bool = True
 ) -> Answer[T]:
@@ -76,9 +92,16 @@ def _signed(call: Call, result: T, outcome: str, invariant: str, logged: bool) -
         call, body, outcome=outcome, failed_invariant=invariant, logged=logged
     )
     if logged:
-        with db.writer_turn():
-            manifests.INSERT.add(*row)
+        _store([row])
     return Answer(result, body, manifest)
+
+
+def _store(rows: list[sql.Row]) -> None:
+    with db.writer_turn():
+        sql.insert_together({manifests.INSERT: rows})
+
+
+_read_manifests = Batcher(_store)
 
 
 def _unlogged(call: Call, result: T) -> Answer[T]:

@@ -15,7 +15,7 @@ from provenance.calls import Call
 from provenance.log import Answer
 from runtime import canonical
 from runtime.errors import Refusal, Unauthenticated
-from runtime.http.responses import EventStream, as_refusal, json_response, sse
+from runtime.http.responses import EventStream, Soon, as_refusal, json_response, sse
 
 _EXTENSIONS = b',"extensions":{"%s":%%s}' % wire.EXTENSION_URI.encode()
 
@@ -74,6 +74,17 @@ class Exchange:
 
     def attest(self, result: object) -> bytes:
         return self.framed(log.attest(self.call, self._presented(result)))
+
+    def answer_read(self, result: object) -> Soon:
+        stored = log.attest_in_batch(self.call, self._presented(result))
+
+        async def answer() -> HttpResponseBase:
+            try:
+                return json_response(self.framed(await stored()))
+            except Exception as error:
+                return json_response(unsigned(self.rpc_id, error))
+
+        return Soon(answer)
 
     def commit(self, operation: Callable[[], object]) -> bytes:
         answer = log.commit(self.call, lambda: self._presented(operation()))

@@ -22,7 +22,7 @@ class Method(NamedTuple):
 
 
 def _reading(result: Result) -> Handler:
-    return lambda exchange, params: json_response(exchange.attest(result(exchange, params)))
+    return lambda exchange, params: exchange.answer_read(result(exchange, params))
 
 
 def _writing(result: Result) -> Handler:

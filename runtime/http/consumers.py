@@ -8,7 +8,7 @@ from channels.consumer import AsyncConsumer
 from django.http.response import HttpResponseBase
 
 from runtime.http import observing
-from runtime.http.responses import EventStream, Parked, error_response
+from runtime.http.responses import EventStream, Parked
 
 # Shorter than the five seconds after which the official Python A2A client gives up.
 KEEP_ALIVE_SECONDS = 3
@@ -49,12 +49,7 @@ class ParkedConsumer(AsyncConsumer):
 
     async def _answer(self) -> None:
         while isinstance(parked := self.response, Parked):
-            try:
-                self.response = await parked.answer()
-            except Exception as error:
-                self.response = error_response(error)
-            for name, value in parked.items():
-                self.response.setdefault(name, value)
+            self.response = await parked.resolve()
         if isinstance(self.response, EventStream):
             await self._relay(self.response)
         else:

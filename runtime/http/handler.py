@@ -17,7 +17,7 @@ from runtime import logs, pool
 from runtime.errors import Invalid, NotFound
 from runtime.http import observing
 from runtime.http.consumers import ParkedConsumer, send_whole
-from runtime.http.responses import EventStream, Parked, error_response
+from runtime.http.responses import EventStream, Parked, Soon, error_response
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -32,6 +32,8 @@ async def api(scope: Scope, receive: Receive, send: Send) -> None:
     ids = observing.request_ids(scope["headers"])
     logs.request_id.set(ids[observing.REQUEST_ID])
     response = await pool.run(_respond, scope)
+    if isinstance(response, Soon):
+        response = await response.resolve()
     for name, value in ids.items():
         response[name] = value
     observing.record(scope["method"], scope.get("route", ""), response.status_code, began)

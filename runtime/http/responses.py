@@ -75,7 +75,20 @@ class Parked(HttpResponseBase):
     def __init__(self, answer: Callable[[], Awaitable[HttpResponseBase]]) -> None:
         super().__init__()
         del self["Content-Type"]
-        self.answer = answer
+        self._answer = answer
+
+    async def resolve(self) -> HttpResponseBase:
+        try:
+            response = await self._answer()
+        except Exception as error:
+            response = error_response(error)
+        for name, value in self.items():
+            response.setdefault(name, value)
+        return response
+
+
+class Soon(Parked):
+    """An answer that is a moment away: too soon to be worth watching for the client to leave."""
 
 
 class EventStream(HttpResponseBase):

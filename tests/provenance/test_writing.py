@@ -1,10 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError, connection
 
 from provenance import authority, log, principals
 from provenance.calls import Call
 from provenance.models import Delta, Manifest
+from runtime import sql
 from runtime.errors import Refusal
 from tests.cast import OPERATOR, manifest_of
 
@@ -63,3 +67,25 @@ def test_a_shared_read_of_the_head_never_hides_an_acknowledged_write(alice):
         revisions = list(threads.map(write_then_read, range(100)))
 
     assert all(written == read for written, read in revisions)
+
+
+def test_each_concurrent_read_is_stored_before_it_is_answered(alice):
+    task = alice.send("rows.put", workspace="alice", table="t", id="1", data=1)["result"]["task"]
+
+    def is_stored_on_arrival(_):
+        manifest_id = manifest_of(alice.rpc("GetTask", id=task["id"]))["manifest_id"]
+        with closing(connection):
+            return Manifest.objects.filter(manifest_id=manifest_id).count() == 1
+
+    with ThreadPoolExecutor(16) as threads:
+        assert all(threads.map(is_stored_on_arrival, range(64)))
+
+
+def test_a_read_whose_manifest_cannot_be_stored_gets_no_result(alice, monkeypatch):
+    task = alice.send("rows.put", workspace="alice", table="t", id="1", data=1)["result"]["task"]
+    monkeypatch.setattr(sql, "insert_together", Mock(side_effect=OperationalError("disk full")))
+
+    reply = alice.rpc("GetTask", id=task["id"])
+
+    assert "result" not in reply
+    assert reply["error"]["code"] == -32603
