@@ -20,7 +20,8 @@ LEASES = "action leases"
 
 
 def worker_ids(visit: Visit) -> list[str]:
-    working = visit.room.seats.exclude(role=Seat.Role.OBSERVER)
+    """A seat taken with a mandate has no token, so work that waited for it would never end."""
+    working = visit.room.seats.exclude(role=Seat.Role.OBSERVER).exclude(token_hash=None)
     return list(working.order_by("joined_at_ms", "id").values_list("id", flat=True))
 
 

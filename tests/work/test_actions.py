@@ -1,7 +1,8 @@
 import pytest
 
 from tests.cast import error_code, ok
-from tests.work.cast import Worker, nothing_changes, text
+from tests.mandates.issuing import mandate
+from tests.work.cast import Worker, approve, nothing_changes, text
 
 
 def test_the_creator_holds_a_new_action_and_completes_it(ada):
@@ -157,6 +158,15 @@ def test_an_observer_reads_work_and_is_given_none(ada, observer):
     assert observer.current(action) == action
     assert observer.post("/actions", title="Mine").status_code == 403
     assert ada.post("/actions", title="Theirs", assignee_id=observer.id).status_code == 400
+
+
+def test_no_work_waits_for_a_seat_that_has_only_a_mandate(settings, room, ada, bo):
+    settings.OPEN_ROOMS = True
+    tokenless = room.join("Agent", {"X-Mandate": mandate()})
+
+    assert approve(ada.draft()[0], ada, bo)["status"] == "completed"
+    assert ada.start(mode="all")["progress"]["required"] == 2
+    assert ada.post("/actions", title="Theirs", assignee_id=tokenless.id).status_code == 400
 
 
 def test_a_mandate_is_refused_even_beside_a_token(ada):
