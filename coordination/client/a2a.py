@@ -9,7 +9,7 @@ from coordination.client.errors import Refused
 from coordination.client.keys import pinned
 from coordination.client.transport import Connected, parse
 from provenance.signing import Signer
-from provenance.verify import EXTENSION_URI, Keyring, verify_response
+from provenance.verify import EXTENSION_URI, Keyring, NotVerified, verify_response
 from runtime import clock
 
 ENVELOPE_SECONDS = 300
@@ -78,7 +78,13 @@ class A2AClient(Connected):
         request = {"jsonrpc": "2.0", "id": str(uuid.uuid4()), "method": method, "params": params}
         path = f"/a2a/agents/{agent}" if agent else "/a2a"
         response = parse(self.request("POST", path, json=request, headers=self._headers))
-        manifest = verify_response(response, self._server_keys, request=request)
+        try:
+            manifest = verify_response(response, self._server_keys, request=request)
+        except NotVerified:
+            # The server stops reading a request that is too large, so it cannot sign for all of it.
+            manifest = verify_response(response, self._server_keys)
+            if manifest["outcome"] != "input.too_large":
+                raise
         if "error" in response:
             raise Refused(manifest["outcome"], response["error"])
         return Answer(response, manifest)

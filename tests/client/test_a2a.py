@@ -40,6 +40,13 @@ def test_a_call_goes_under_its_envelope(connect):
     assert refusal.value.code == "envelope.exceeded"
 
 
+def test_a_request_that_is_too_large_is_refused_for_that_reason(connect, settings):
+    with pytest.raises(Refused, match="larger than") as refusal:
+        connect().do("rows.put", **ROW, data="x" * settings.MAX_BODY_BYTES)
+
+    assert refusal.value.code == "input.too_large"
+
+
 def test_an_envelope_is_signed_again_before_it_expires(connect, later):
     client = connect("write:workspace/alice")
     first = client.do("rows.put", **ROW, data=1).manifest["capability_envelope_sha"]
