@@ -68,12 +68,13 @@ def create(visit: Visit, request: requests.CreateArtifact) -> dict[str, Any]:
     )
     if attached:
         artifact = rules.held(artifact, seat, request.ttl_seconds, now, attached.id)
+    stated_sha256 = (request.sha256 or "").lower()
     if request.content is None:
-        content = _Content(request.sha256 or "", external=request.external)
+        content = _Content(stated_sha256, external=request.external)
     else:
         first = partial(_initial, request.content, artifact.media_type)
         content = _parsed(visit, first, len(request.content))
-    if request.sha256 not in (None, content.sha256):
+    if stated_sha256 not in ("", content.sha256):
         raise Invalid(f"sha256 does not match the content, whose hash is {content.sha256}.")
 
     revision = _add_revision(visit, entry, artifact, content, base=None)

@@ -13,6 +13,7 @@ LINES = r"^[^\u0000-\u0008\u000b\u000c\u000e-\u001f\u007f-\u009f]*$"
 Id = Annotated[str, Meta(min_length=1, max_length=200, pattern=ONE_LINE)]
 Counter = Annotated[str, Meta(pattern=rf"^[1-9][0-9]{{0,63}}{_END}")]
 Sha256 = Annotated[str, Meta(pattern=rf"^[0-9a-f]{{64}}{_END}")]
+AnyCaseSha256 = Annotated[str, Meta(pattern=rf"^[0-9a-fA-F]{{64}}{_END}")]
 Commit = Annotated[str, Meta(pattern=rf"^[0-9a-fA-F]{{40}}([0-9a-fA-F]{{24}})?{_END}")]
 HttpsUri = Annotated[
     str, Meta(max_length=2048, pattern=rf"^https://[\[A-Za-z0-9][!#-;=?-\[\]_a-z~]*{_END}")

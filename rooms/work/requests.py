@@ -9,6 +9,7 @@ from rooms.work.fields import (
     DEFAULT_LEASE_SECONDS,
     LINES,
     ONE_LINE,
+    AnyCaseSha256,
     ArtifactKind,
     BatonMode,
     Counter,
@@ -196,7 +197,7 @@ class CreateArtifact(Batoned, frozen=True, kw_only=True):
     media_type: Name | None = None
     content: str | None = None
     external: ExternalReference | None = None
-    sha256: Sha256 | None = None
+    sha256: AnyCaseSha256 | None = None
     action_id: Id | None = None
     expected_action_revision: Counter | None = None
 

@@ -19,6 +19,14 @@ def test_content_comes_back_byte_for_byte(ada, content):
     assert revision["sha256"] == hashlib.sha256(content.encode()).hexdigest()
 
 
+def test_a_stated_hash_is_checked_in_either_letter_case(ada):
+    sha256 = hashlib.sha256(PLAN.encode()).hexdigest()
+
+    assert ada.open(ada.write(sha256=sha256.upper()))["revision"]["sha256"] == sha256
+    other = ada.post("/artifacts", name="Plan", kind="native", content="Other", sha256=sha256)
+    assert error_code(other) == (400, "input.invalid")
+
+
 def test_content_is_limited_in_bytes_not_characters(ada):
     response = ada.post("/artifacts", name="Big", kind="native", content="é" * 131_073)
 
