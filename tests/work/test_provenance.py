@@ -10,9 +10,10 @@ from django.utils.html import strip_tags
 from coordination.admin import work
 from provenance import integrity, lineage, records
 from provenance.models import Head, Manifest, Record
-from rooms.models import Room
+from rooms.models import ActionEntry, Room
 from runtime import canonical
 from tests.cast import OPERATOR, bearer, ok
+from tests.cohorts.team import authored, range_of
 from tests.work.cast import PLAN, Worker, approve
 
 
@@ -81,6 +82,23 @@ def test_a_cohort_cites_an_artifact_only_from_inside_its_room(enrol, alice, stor
     assert refused["error"]["data"]["invariant"] == "I1"
     assert "error" in outsider.send("lineage.get", address=story)
     assert cited["commit"]
+
+
+def test_a_seal_leads_to_the_approval_that_a_commit_cited(enrol, story):
+    grants = ["write:workspace/web", "read:workspace/web", "read:room/*"]
+    rita = enrol("rita", grants=grants, emails=["rita@example.com"])
+    ci = enrol("ci", grants=["attest:workspace/web"])
+    enrol("sam", emails=["sam@example.com"])
+    change, commits = {"workspace": "web", "change": "pr-1"}, [authored("rita"), authored("sam")]
+    fanout = rita.do("cohorts.open", **change, members=["rita", "sam"])["fanout"]
+    approval = ActionEntry.objects.get().address
+    rita.do("cohorts.commit", **change, **commits[0], fanout=fanout, refs=[approval])
+
+    seal = ci.do("cohorts.seal", **change, range=range_of(*commits))["seal"]
+
+    found = {r["address"]: r["data"] for r in rita.do("lineage.get", address=seal)["records"]}
+    assert found[approval]["review"]["state"] == "approved"
+    assert sum("/review#" in address for address in found) == 4
 
 
 def test_lineage_keeps_an_objection_that_was_withdrawn(room, ada, bo, cy):
