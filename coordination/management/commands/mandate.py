@@ -4,14 +4,14 @@ from typing import Any, get_args
 
 from django.core.management.base import CommandParser
 
+from coordination.client import load_key
 from coordination.management.base import OPERATOR, LocalCommand
-from provenance import log, signing
+from provenance import log
 from provenance.signing import Signer
 from rooms.mandates import claims, didkey, issuers
 from rooms.models import MandateIssuer
 from runtime import clock
 from runtime.errors import Invalid
-from runtime.secret_files import write_secret
 
 CLOCK_SKEW_SECONDS = 60
 
@@ -21,9 +21,6 @@ class Command(LocalCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="verb", required=True)
-
-        key = actions.add_parser("key", help="Print a key file's public key, making it if need be.")
-        key.add_argument("key_file", type=Path)
 
         issue = actions.add_parser("issue", help="Print a mandate signed with a key file.")
         issue.add_argument("key_file", type=Path)
@@ -42,14 +39,10 @@ class Command(LocalCommand):
         actions.add_parser("issuers", help="Show the listed issuers.")
 
     def needs_installation(self, options: dict[str, Any]) -> bool:
-        return options["verb"] not in ("key", "issue")
+        return options["verb"] != "issue"
 
     def handle(self, *args: Any, verb: str, **options: Any) -> str:
         match verb:
-            case "key":
-                if not options["key_file"].exists():
-                    write_secret(options["key_file"], signing.to_text(Signer.generate().seed))
-                return _signer(options["key_file"]).public_text
             case "issue":
                 return self._issue(**options)
             case "revoke":
@@ -86,9 +79,9 @@ class Command(LocalCommand):
 
 def _signer(key_file: Path) -> Signer:
     try:
-        return Signer(signing.from_text(key_file.read_text("utf-8-sig").strip()))
+        return load_key(key_file)
     except ValueError:
-        raise Invalid(f"{key_file} was not made by `coordination mandate key`.") from None
+        raise Invalid(f"{key_file} was not made by `coordination keygen`.") from None
 
 
 def _describe(issuer: MandateIssuer) -> str:
