@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,10 +15,16 @@ from urllib.parse import urlsplit
 
 import httpx
 import psycopg
+import pytest
 import uvicorn
 
 MANAGE = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 ADMIN_PASSWORD = "correct horse battery"
+
+
+def needs_programs(*names):
+    missing = [name for name in names if not shutil.which(name)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
 def free_port():

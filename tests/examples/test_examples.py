@@ -11,7 +11,7 @@ import pytest
 
 from coordination.client.a2a import advertised_key
 from provenance.signing import Signer
-from tests.servers import eventually, free_port
+from tests.servers import eventually, free_port, needs_programs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -58,6 +58,7 @@ def test_each_debater_answers_the_one_before(url, run):
         assert remark.startswith(f"I hear {before},")
 
 
+@needs_programs("bash", "curl", "jq")
 def test_curl_takes_a_turn(url, run):
     status, header, transcript = run("turn.sh", url).stdout.splitlines()
 
