@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
+from django.conf import settings
 
 from runtime import background, pool
 
@@ -66,7 +67,7 @@ def wake(topics: Collection[str]) -> None:
     """Call after the commit, from any thread or process. It never fails."""
     if loop := background.loop():
         loop.call_soon_threadsafe(_hub.publish, topics)
-    else:
+    elif settings.REDIS_URL:  # The in-memory layer reaches no other process.
         async_to_sync(_send)(topics)
 
 
