@@ -32,7 +32,7 @@ def measure_growth(both: list[Site], options: argparse.Namespace) -> None:
     if "doors" in options.part:
         with scenario_agent.running() as upstream:
             for site in both:
-                site.command("agent", "add", "echo", "--url", upstream.url, "--replace")
+                site.command("agent", "add", "echo", "--url", upstream.url)
             compare("Feature", list(map(doors.Caller, both)), doors.SCENES, options.rounds)
         compare("Whole history", list(map(doors.Caller, both)), [doors.whole_history], few_rounds)
     if "commands" in options.part:
@@ -51,8 +51,11 @@ def measure(database: str, scratch: Path, options: argparse.Namespace) -> None:
     if set(options.part) - {"waits"}:
         with ExitStack() as stack:
             console.print(f"Filling {database} to {large.deltas:,} deltas…")
-            places = {scratch / "small": small, (options.keep or scratch) / database: large}
-            both = [stack.enter_context(sites.filled(database, *each)) for each in places.items()]
+            kept = options.keep and options.keep / database
+            both = [
+                stack.enter_context(sites.filled(database, scratch / "small", small)),
+                stack.enter_context(sites.filled(database, scratch / "large", large, kept)),
+            ]
             for site in both:
                 site.serve_one_worker()
             measure_growth(both, options)

@@ -30,7 +30,7 @@ async def quick(visitor: Visitor) -> None:
         site.command("principal", "add", name)
     with visitor.timing("agent list"):
         site.command("agent", "list")
-    checkout = Checkout(site.scratch / name)
+    checkout = Checkout(site.directory / name)
     checkout.commit(EMAIL, {"docs/guide.md": name})
     check = f"cohort check --url {site.url} --workspace {PRINCIPAL} --change {name} --base main"
     with chdir(checkout.path), visitor.timing("cohort check"):
@@ -49,7 +49,7 @@ class Run:
 
 def whole_log(site: Site) -> dict[str, Run]:
     """Those that go through every manifest, once each."""
-    pack, slug = site.scratch / "pack.zip", site.cast.crowded_room.slug
+    pack, slug = site.directory / "pack.zip", site.cast.crowded_room.slug
     return {
         "log check": _measure(site, "log", "check"),
         "evidence export --room": _measure(

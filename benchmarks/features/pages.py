@@ -32,13 +32,12 @@ class Overseer(Visitor):
 
     def _register(self, browser: httpx.Client) -> None:
         """An AI system that covers the long room and an agent, and an incident."""
-        if not _first_row(browser, SYSTEMS):
-            declared = {"role": "deployer", "risk_class": "annex_iii", "purpose": "Plans work."}
-            covers = {"agents": f"agent:{OTHER_PRINCIPALS[0]}", "rooms": self.cast.long_room.slug}
-            _submit(browser, f"{SYSTEMS}add/", name="Planning", **declared, **covers)
-            system = _first_row(browser, SYSTEMS).split("/")[-3]
-            facts = {"severity": "serious", "aware_on": _today(), "system": system}
-            _submit(browser, f"{INCIDENTS}add/", title="A wrong plan", description="…", **facts)
+        declared = {"role": "deployer", "risk_class": "annex_iii", "purpose": "Plans work."}
+        covers = {"agents": f"agent:{OTHER_PRINCIPALS[0]}", "rooms": self.cast.long_room.slug}
+        _submit(browser, f"{SYSTEMS}add/", name="Planning", **declared, **covers)
+        system = _first_row(browser, SYSTEMS).split("/")[-3]
+        facts = {"severity": "serious", "aware_on": _today(), "system": system}
+        _submit(browser, f"{INCIDENTS}add/", title="A wrong plan", description="…", **facts)
 
     def _crawl(self, browser: httpx.Client) -> None:
         """Follow the first link of each shape. The long room stands for all rooms."""
@@ -94,8 +93,7 @@ def _submit(browser: httpx.Client, url: str, **fields: str) -> None:
 
 
 def _first_row(browser: httpx.Client, listing: str) -> str:
-    row = re.search(rf"{listing.partition('?')[0]}\d+/change/", browser.get(listing).text)
-    return row[0] if row else ""
+    return re.search(rf"{listing.partition('?')[0]}\d+/change/", browser.get(listing).text)[0]
 
 
 def _today() -> str:

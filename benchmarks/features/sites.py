@@ -1,9 +1,10 @@
 """An installation that was filled to a size: its database, its data directory and its server."""
 
+import os
 import re
 import secrets
+import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -43,10 +44,10 @@ class Site(Deployment):
 
     metrics_token = secrets.token_hex()
 
-    def __init__(self, directory: Path, scratch: Path) -> None:
+    def __init__(self, directory: Path) -> None:
         directory.mkdir(parents=True, exist_ok=True)
         super().__init__(directory)
-        self.scratch, self._cluster = scratch, None
+        self._cluster = None
         self.env = {name: value for name, value in self.env.items() if name not in _SERVICES}
         self.env["COORDINATION_REQUESTS_PER_MINUTE"] = str(10**8)
         self.env["COORDINATION_METRICS_TOKEN"] = self.metrics_token
@@ -78,7 +79,7 @@ def status(pid: int, name: str) -> int:
 @contextmanager
 def opened(database: str, directory: Path, *, durable: bool) -> Iterator[Site]:
     with ExitStack() as stack:
-        site = Site(directory, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        site = Site(directory)
         if database == "postgresql":
             cluster = stack.enter_context(Cluster(directory / "cluster", durable=durable))
             site.env["DATABASE_URL"] = cluster.url()
@@ -86,9 +87,13 @@ def opened(database: str, directory: Path, *, durable: bool) -> Iterator[Site]:
 
 
 @contextmanager
-def filled(database: str, directory: Path, size: Size) -> Iterator[Site]:
-    """Filled with durability off, and then opened with it on."""
-    with opened(database, directory, durable=False) as site:
+def filled(database: str, directory: Path, size: Size, kept: Path | None = None) -> Iterator[Site]:
+    """Filled with durability off, then opened with it on. What is `kept` is only ever copied."""
+    with opened(database, kept or directory, durable=False) as site:
         site.fill(size)
+    if kept:
+        # Unlike shutil, it keeps the owner, on which PostgreSQL insists.
+        subprocess.run(["cp", "-a", kept, directory], check=True)
+    os.sync()
     with opened(database, directory, durable=True) as site:
         yield site
