@@ -17,7 +17,9 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 # msgspec's sorted output is RFC 8785 except in how it writes floats, in accepting huge integers
 # and in how it orders keys that mix U+E000-U+FFFF with astral characters. A match inside a string
 # only costs the slower encoder.
-_FLOAT_OR_HUGE_INTEGER = re.compile(rb"[:,\[]-?(?:\d{16,}|\d+[.e][\de+-]+)[,\]}]")
+_FLOAT_OR_HUGE_INTEGER = re.compile(rb":0(?:0{15,}|0*[.e][0e]+)[:\]}]")
+# Applied first, so that the pattern can open with a literal: `re` finds those four times faster.
+_SEPARATORS_AND_DIGITS_ALIKE = bytes.maketrans(b",[+-123456789", b"::00000000000")
 _LATE_BMP = re.compile(rb"[\xee\xef]")
 _ASTRAL = re.compile(rb"[\xf0-\xf4]")
 
@@ -32,7 +34,7 @@ def dumps(value: object) -> bytes:
         encoded = _encode_sorted(value)
         if (
             isinstance(value, int | float)
-            or _FLOAT_OR_HUGE_INTEGER.search(encoded)
+            or _FLOAT_OR_HUGE_INTEGER.search(encoded.translate(_SEPARATORS_AND_DIGITS_ALIKE))
             or (not encoded.isascii() and _ASTRAL.search(encoded) and _LATE_BMP.search(encoded))
         ):
             return rfc8785.dumps(msgspec.json.decode(encoded))

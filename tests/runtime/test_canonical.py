@@ -18,6 +18,8 @@ values = st.recursive(
 
 @given(values)
 @example([1e21, 1e-7, -0.0, 300.0])
+@example([1, -0.0, 2])
+@example({"a": -1e21, "b": 1})
 @example({"\uffff": 1, "\U0001f600": 2})
 def test_the_fast_encoder_agrees_with_the_reference(value):
     assert canonical.dumps(value) == rfc8785.dumps(value)
