@@ -13,6 +13,7 @@ from coordination import installation
 from coordination.management.base import LocalCommand
 from provenance import keys
 from runtime import db
+from runtime.http.protocol import BoundedProtocol
 
 SHUTDOWN_SECONDS = 10
 
@@ -51,6 +52,7 @@ class Command(LocalCommand):
             port=port,
             workers=workers,
             lifespan="on",
+            http=BoundedProtocol,
             ws="none",
             access_log=False,
             log_config=None,
