@@ -7,7 +7,6 @@ from io import BytesIO
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.core.handlers.asgi import ASGIRequest
 from django.http import Http404
 from django.http.response import HttpResponseBase
@@ -65,7 +64,7 @@ def _respond(scope: Scope) -> HttpResponseBase:
         return response.render() if hasattr(response, "render") else response
     except Http404:
         return error_response(NotFound("route.not_found", "Nothing is served at this path."))
-    except (BadRequest, SuspiciousOperation, UnicodeDecodeError):
+    except UnicodeDecodeError:
         return error_response(Invalid("The request's URL or headers are malformed."))
     except Exception as error:
         return error_response(error)

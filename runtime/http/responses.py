@@ -6,13 +6,14 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
+from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http.response import HttpResponseBase
 from rest_framework.renderers import BaseRenderer
 from rest_framework.response import Response
 
 from runtime import logs, wakeups
-from runtime.errors import Internal, Refusal, Unavailable
+from runtime.errors import Internal, Invalid, Refusal, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,8 @@ def as_refusal(error: Exception) -> Refusal:
     """What to tell the caller about any exception. The unexpected ones are logged."""
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, BadRequest | SuspiciousOperation):
+        return Invalid(f"The request cannot be read: {error}")
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database is unavailable: %s", error)
         return Unavailable("service.unavailable", "The database is unavailable. Try again shortly.")
