@@ -27,7 +27,9 @@ SITE_PREFIXES = ("/admin", "/static/")
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "lifespan":
         await _lifespan(receive, send)
-    elif refusal := guard.refusal_of(scope):
+        return
+    guard.drop_type_parameters(scope)
+    if refusal := guard.refusal_of(scope):
         await send_whole(send, error_response(refusal))
     elif scope["path"].startswith(SITE_PREFIXES):
         await _site(scope, receive, send)

@@ -1,4 +1,4 @@
-"""Loopback is not private: any web page can aim a browser at it. Check Host and Origin."""
+"""What every request passes before Django sees it."""
 
 from functools import lru_cache
 
@@ -10,8 +10,18 @@ from runtime.http.handler import Scope
 
 
 def refusal_of(scope: Scope) -> Refusal | None:
+    """Loopback is not private: any web page can aim a browser at it. Check Host and Origin."""
     headers = dict(scope["headers"])
     return _judge(headers.get(b"host", b""), headers.get(b"origin"))
+
+
+def drop_type_parameters(scope: Scope) -> None:
+    """Text is always UTF-8. Django would decode with any codec that a Content-Type names."""
+    for index, (name, value) in enumerate(scope["headers"]):
+        if name == b"content-type" and b";" in value:
+            media_type, *parameters = value.split(b";")
+            kept = (each for each in parameters if each.strip().lower().startswith(b"boundary="))
+            scope["headers"][index] = name, b";".join([media_type, *kept])
 
 
 @lru_cache(maxsize=64)
