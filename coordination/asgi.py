@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "coordination.settings")
@@ -19,6 +20,7 @@ from runtime.http import guard  # noqa: E402
 from runtime.http.consumers import send_whole  # noqa: E402
 from runtime.http.handler import Receive, Scope, Send, api  # noqa: E402
 from runtime.http.responses import error_response  # noqa: E402
+from runtime.http.views import declared_length, too_large  # noqa: E402
 
 # These need sessions and the other middleware, and get threads of their own.
 SITE_PREFIXES = ("/admin", "/static/")
@@ -31,10 +33,13 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     guard.drop_type_parameters(scope)
     if refusal := guard.refusal_of(scope):
         await send_whole(send, error_response(refusal))
-    elif scope["path"].startswith(SITE_PREFIXES):
-        await _site(scope, receive, send)
-    else:
+    elif not scope["path"].startswith(SITE_PREFIXES):
         await api(scope, receive, send)
+    elif declared_length(scope) > settings.MAX_UPLOAD_BYTES:
+        # Django would write it all to disk, for anyone. It reads no more than is declared.
+        await send_whole(send, error_response(too_large(settings.MAX_UPLOAD_BYTES)))
+    else:
+        await _site(scope, receive, send)
 
 
 async def _lifespan(receive: Receive, send: Send) -> None:

@@ -32,6 +32,7 @@ OPERATOR_CONTACT = env.str("COORDINATION_OPERATOR_CONTACT", default=PUBLIC_URL)
 API_THREADS = env.int("COORDINATION_API_THREADS", default=4)
 METRICS_TOKEN = env.str("COORDINATION_METRICS_TOKEN", default="")
 MAX_BODY_BYTES = 2 * 1024 * 1024
+MAX_UPLOAD_BYTES = 64 * 1024 * 1024
 EMBEDDED_JOBS = not REDIS_URL
 # How often each server process looks for gateway tasks that a stopped one left behind.
 GATEWAY_SWEEP_SECONDS = 2

@@ -17,6 +17,7 @@ from runtime.errors import Invalid, NotFound
 from runtime.http import observing
 from runtime.http.consumers import ParkedConsumer, send_whole
 from runtime.http.responses import EventStream, Parked, Soon, error_response
+from runtime.http.views import declared_length
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -24,7 +25,8 @@ Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 
 
 async def api(scope: Scope, receive: Receive, send: Send) -> None:
-    body = await read_body(receive)
+    # A body that is declared too large is not waited for; the view refuses it.
+    body = b"" if declared_length(scope) > settings.MAX_BODY_BYTES else await read_body(receive)
     if body is None:
         return
     began, scope["body"] = time.perf_counter(), body

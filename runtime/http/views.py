@@ -1,5 +1,6 @@
 """The base of every API view."""
 
+from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
@@ -59,6 +60,15 @@ class ApiView(APIView):
         return HttpResponseBase(status=204, headers={"Allow": ", ".join(self.allowed_methods)})
 
 
+def declared_length(scope: Mapping[str, Any]) -> int:
+    """The Content-Length, which the HTTP parser has checked to be a number."""
+    return int(dict(scope["headers"]).get(b"content-length", 0))
+
+
+def too_large(limit: int) -> TooLarge:
+    return TooLarge("input.too_large", f"The body is larger than {limit} bytes.")
+
+
 def raw_body(request: Request) -> bytes:
     """The body's bytes; of one over the limit, only as many as were read."""
     body: bytes = request._request.scope["body"]  # type: ignore[attr-defined]
@@ -68,8 +78,8 @@ def raw_body(request: Request) -> bytes:
 def json_body(request: Request) -> Any:
     """The parsed body, `{}` if there is none."""
     body, limit = raw_body(request), settings.MAX_BODY_BYTES
-    if len(body) > limit:
-        raise TooLarge("input.too_large", f"The body is larger than {limit} bytes.")
+    if (len(body) or declared_length(request._request.scope)) > limit:  # type: ignore[attr-defined]
+        raise too_large(limit)
     if not body:
         return {}
     if request._request.content_type not in JSON_MEDIA_TYPES:
