@@ -11,6 +11,7 @@ import ssl
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 import httpx
 from django.conf import settings
@@ -65,9 +66,11 @@ class Guard:
         if len(url) > MAX_URL_LENGTH:
             raise Invalid(f"the URL is longer than {MAX_URL_LENGTH} characters")
         try:
+            # httpx alone would escape a stray bracket in the host, and take the rest for a name.
+            urlsplit(url)
             parsed = httpx.URL(url)
             host = parsed.host.rstrip(".")
-        except (httpx.InvalidURL, UnicodeError) as error:
+        except (httpx.InvalidURL, ValueError) as error:
             raise Invalid(f"the URL is malformed: {error}") from None
         if parsed.scheme not in ("http", "https") or not host:
             raise Invalid("the URL must start with https:// or http:// and name a host")

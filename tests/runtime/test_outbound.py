@@ -67,7 +67,7 @@ def test_public_addresses_are_admitted(address):
     [
         *["", "hook", "file:///tmp/x", "https://", "https://a:b@hook.test", "https://hook.test:x"],
         *["https://hook.test:99999", "https://hook.test/\x00", "https://hook.test/" + "x" * 2000],
-        *["http://localhost", "http://a.localhost.", "http://[::1]", "http://10.0.0.1"],
+        *["http://localhost", "http://a.localhost.", "http://[::1]", "http://10.0.0.1", "http://["],
         *["http://127.1", "http://2130706433", "http://0x7f000001", "https://xn--a.test"],
     ],
 )
