@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from coordination import installation
+from coordination.client import load_key
 from provenance import log, principals
 from provenance.signing import Signer, encode_base64url
 from rooms.mandates import issuers
@@ -131,7 +132,8 @@ def test_the_command_lists_revokes_and_distrusts(unlisted, command):
 
 def test_the_command_issues_a_mandate_that_creates_a_room(http, command, tmp_path):
     key_file = tmp_path / "ana.key"
-    new = principals.NewPrincipal("ana", public_keys=[command("key", key_file)])
+    call_command("keygen", key_file)
+    new = principals.NewPrincipal("ana", public_keys=[load_key(key_file).public_text])
     log.perform(OPERATOR, "principals.add", lambda call: principals.add(call, new, "cpt_ana"))
 
     headers = {"X-Mandate": command("issue", key_file, "--agent", "assistant")}
