@@ -8,7 +8,10 @@ import pytest
 from django.core.management import get_commands, load_command_class
 from mcp import Client
 
+from rooms.webhooks.delivery import deliver_due
+from tests.cast import ok
 from tests.docs.pages import PAGES, README, ROOT, Page, page
+from tests.receiver import receiver
 
 PACKAGES = ("cohorts", "coordination", "provenance", "rooms", "runtime")
 SETTINGS = page("settings.md").path.read_text(encoding="utf-8")
@@ -76,3 +79,17 @@ def test_the_mcp_configuration_connects_the_official_client(server):
             return {tool.name for tool in (await client.list_tools()).tools}
 
     assert {"join_room", "request_turn", "discuss"} <= anyio.run(tool_names)
+
+
+def test_the_webhook_check_accepts_a_real_delivery_and_no_other_body(room, settings):
+    [block], defined = page("events.md").blocks("python"), {}
+    exec(block.content, defined)
+    settings.OUTBOUND_NETWORKS = ["127.0.0.1/32"]
+    with receiver() as hook:
+        secret = ok(room.creator.post("/webhooks", url=hook.url))["signing_secret"]
+        ok(room.creator.say("Hello"))
+        deliver_due()
+    [sent] = hook.requests
+
+    assert defined["is_genuine"](sent.headers["Webhook-Signature"], sent.body, secret)
+    assert not defined["is_genuine"](sent.headers["Webhook-Signature"], b"{}", secret)
