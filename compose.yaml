@@ -1,11 +1,12 @@
-# Put COORDINATION_PUBLIC_URL and POSTGRES_PASSWORD in .env. See docs/production.md.
+# Put COORDINATION_PUBLIC_URL and POSTGRES_PASSWORD in .env, with any other settings.
+# See docs/production.md.
 x-coordination: &coordination
   build: .
   restart: unless-stopped
   volumes: [keys:/data]
+  env_file: .env
   environment:
     COORDINATION_PUBLIC_URL: ${COORDINATION_PUBLIC_URL:?the https address that agents will use}
-    COORDINATION_METRICS_TOKEN: ${COORDINATION_METRICS_TOKEN:-}
     COORDINATION_LOG_REQUESTS: "true"
     DATABASE_URL: postgres://coordination:${POSTGRES_PASSWORD:?letters and digits}@postgres/coordination
     REDIS_URL: redis://redis/0
