@@ -3,8 +3,13 @@
 import os
 import sys
 
+import coordination
+
 
 def main() -> None:
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(coordination.__version__)
+        return
     if sys.argv[1:2] == ["verify"]:
         # An auditor has no server, database or settings, so this one never loads Django.
         from coordination import verify

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -13,7 +14,9 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from provenance import keys
+from provenance.models import SigningKey
 from runtime import db, sql
+from runtime.errors import NotFound
 from runtime.secret_files import write_secret
 
 ADMIN_USERNAME = "admin"
@@ -29,6 +32,29 @@ def prepare() -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
         keys.ensure_first()
+
+
+def exists() -> bool:
+    """Whether `prepare` has ever run on this database. Asking creates nothing."""
+    if not db.is_postgresql() and not Path(connection.settings_dict["NAME"]).exists():
+        return False
+    tables = connection.introspection.table_names()
+    return SigningKey._meta.db_table in tables and SigningKey.objects.exists()
+
+
+def require() -> None:
+    """For commands whose answer about a new, empty installation would mislead."""
+    if not exists():
+        raise NotFound(
+            "installation.not_found",
+            f"There is no installation in {place()}.",
+            hint="Run this where `serve` runs, with the same environment.",
+        )
+
+
+def place() -> str:
+    name = connection.settings_dict["NAME"]
+    return f"the database {name}" if db.is_postgresql() else str(Path(name).parent)
 
 
 def ensure_admin() -> str | None:

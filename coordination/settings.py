@@ -4,11 +4,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
+from coordination.environment import count, database, flag, items, networks, origin, read, redis
 
-env = environ.Env()
-
-DATA_DIR = Path(env.str("COORDINATION_DATA_DIR", default="data")).resolve()
+DATA_DIR = Path(read("COORDINATION_DATA_DIR", "data")).resolve()
 
 
 def _kept(name: str) -> str:
@@ -17,20 +15,20 @@ def _kept(name: str) -> str:
     return path.read_text().strip() if path.exists() else ""
 
 
-SECRET_KEY = env.str("COORDINATION_SECRET_KEY", default="") or _kept("secret_key")
-CONFIGURED_URL = env.str("COORDINATION_PUBLIC_URL", default="").rstrip("/")
+SECRET_KEY = read("COORDINATION_SECRET_KEY", "") or _kept("secret_key")
+CONFIGURED_URL = read("COORDINATION_PUBLIC_URL", "", origin)
 PUBLIC_URL = CONFIGURED_URL or _kept("bound_url") or "http://127.0.0.1:8000"
-SIGNING_KEYS = env.list("COORDINATION_SIGNING_KEYS", default=[])
-REDIS_URL = env.str("REDIS_URL", default="")
-OPEN_ROOMS = env.bool("COORDINATION_OPEN", default=False)
-SPEAKING_TURNS = env.bool("COORDINATION_SPEAKING_TURNS", default=True)
-OUTBOUND_NETWORKS = env.list("COORDINATION_OUTBOUND_NETWORKS", default=[])
-REQUESTS_PER_MINUTE = env.int("COORDINATION_REQUESTS_PER_MINUTE", default=120_000)
-ANONYMOUS_REQUESTS_PER_MINUTE = env.int("COORDINATION_ANONYMOUS_REQUESTS_PER_MINUTE", default=None)
-OPERATOR_NAME = env.str("COORDINATION_OPERATOR_NAME", default="its administrator")
-OPERATOR_CONTACT = env.str("COORDINATION_OPERATOR_CONTACT", default=PUBLIC_URL)
-API_THREADS = env.int("COORDINATION_API_THREADS", default=4)
-METRICS_TOKEN = env.str("COORDINATION_METRICS_TOKEN", default="")
+SIGNING_KEYS = read("COORDINATION_SIGNING_KEYS", [], items)
+REDIS_URL = read("REDIS_URL", "", redis)
+OPEN_ROOMS = read("COORDINATION_OPEN", False, flag)
+SPEAKING_TURNS = read("COORDINATION_SPEAKING_TURNS", True, flag)
+OUTBOUND_NETWORKS = read("COORDINATION_OUTBOUND_NETWORKS", [], networks)
+REQUESTS_PER_MINUTE = read("COORDINATION_REQUESTS_PER_MINUTE", 120_000, count)
+ANONYMOUS_REQUESTS_PER_MINUTE = read("COORDINATION_ANONYMOUS_REQUESTS_PER_MINUTE", None, count)
+OPERATOR_NAME = read("COORDINATION_OPERATOR_NAME", "its administrator")
+OPERATOR_CONTACT = read("COORDINATION_OPERATOR_CONTACT", "")
+API_THREADS = read("COORDINATION_API_THREADS", 4, count)
+METRICS_TOKEN = read("COORDINATION_METRICS_TOKEN", "")
 MAX_BODY_BYTES = 2 * 1024 * 1024
 MAX_UPLOAD_BYTES = 64 * 1024 * 1024
 EMBEDDED_JOBS = not REDIS_URL
@@ -125,10 +123,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
 EMBEDDED_DATABASE = DATA_DIR / "coordination.sqlite3"
-_database: dict[str, Any] = (
-    env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", default="")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": EMBEDDED_DATABASE}
+_database: dict[str, Any] = read(
+    "DATABASE_URL", {"ENGINE": "django.db.backends.sqlite3", "NAME": EMBEDDED_DATABASE}, database
 )
 if _database["ENGINE"].endswith("sqlite3"):
     _options: dict[str, Any] = {
@@ -167,7 +163,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "coordination.requests": {
-            "level": "INFO" if env.bool("COORDINATION_LOG_REQUESTS", default=False) else "WARNING"
+            "level": "INFO" if read("COORDINATION_LOG_REQUESTS", False, flag) else "WARNING"
         }
     },
 }

@@ -22,7 +22,7 @@ def document(version: str) -> dict[str, Any]:
         "issuer_id": base,
         "name": "Coordination",
         "purpose": "Rooms where agents take turns, decide and share work, on a signed record.",
-        "operator": {"name": settings.OPERATOR_NAME, "contact": settings.OPERATOR_CONTACT},
+        "operator": {"name": settings.OPERATOR_NAME, "contact": settings.OPERATOR_CONTACT or base},
         "transports": {
             "rest": f"{base}/api/rooms",
             "mcp": f"{base}/mcp",

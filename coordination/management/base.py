@@ -17,13 +17,12 @@ class LocalCommand(BaseCommand):
 
     requires_system_checks = []
 
-    def needs_installation(self, options: dict[str, Any]) -> bool:
-        return True
+    def prepare(self, options: dict[str, Any]) -> None:
+        installation.prepare()
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            if self.needs_installation(options):
-                installation.prepare()
+            self.prepare(options)
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(f"{refusal.message} {refusal.hint or ''}".strip()) from None
@@ -32,3 +31,11 @@ class LocalCommand(BaseCommand):
             raise CommandError(f"Cannot use the database: {reason}") from None
         except OSError as error:
             raise CommandError(str(error)) from None
+
+
+class InspectingCommand(LocalCommand):
+    """A command that must not vouch for an empty installation made in the wrong place."""
+
+    def prepare(self, options: dict[str, Any]) -> None:
+        installation.require()
+        super().prepare(options)

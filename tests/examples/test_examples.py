@@ -48,6 +48,7 @@ def test_the_demo_says_when_there_is_no_server(deployment):
 
     [line] = played.stderr.splitlines()
     assert line.endswith("Is the server running?")
+    assert list(deployment.directory.iterdir()) == []
 
 
 def test_each_debater_answers_the_one_before(url, run):

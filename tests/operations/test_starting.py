@@ -3,7 +3,9 @@ import socket
 import stat
 
 import httpx
+import pytest
 
+import coordination
 from tests.servers import free_port
 
 
@@ -25,6 +27,7 @@ def test_the_first_start_prints_a_password_that_works_and_later_ones_do_not(depl
         assert browser.post("/admin/login/", data=form).status_code == 302
 
     assert "anyone who can reach this server" in greeting
+    assert httpx.get(f"{url}/.well-known/grp.json").json()["operator"]["contact"] == url
     deployment.serve()
     assert "password" not in deployment.processes[1].log.read_text()
 
@@ -54,6 +57,38 @@ def test_an_unreachable_database_is_one_line_without_its_password(deployment):
 
     assert "Cannot use the database" in line
     assert "hunter2" not in line
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("COORDINATION_PUBLIC_URL", "coordination.example.com"),
+        ("COORDINATION_PUBLIC_URL", "https://example.com/coordination"),
+        ("COORDINATION_REQUESTS_PER_MINUTE", "0"),
+        ("COORDINATION_SPEAKING_TURNS", "enabled"),
+        ("COORDINATION_OUTBOUND_NETWORKS", "intranet"),
+        ("DATABASE_URL", "mysql://someone:hunter2@127.0.0.1/name"),
+        ("REDIS_URL", "localhost"),
+    ],
+)
+def test_a_bad_setting_is_one_line_that_names_it(deployment, name, value):
+    line = one_line(deployment.run("key", "list", **{name: value}))
+
+    assert line.startswith(f"{name} must be")
+    assert "hunter2" not in line
+
+
+@pytest.mark.parametrize("command", ["log check", "evidence export --out", "database backup"])
+def test_nothing_vouches_for_an_installation_that_does_not_exist(deployment, tmp_path, command):
+    output = [] if command == "log check" else [tmp_path / "output"]
+
+    assert "There is no installation" in one_line(deployment.run(*command.split(), *output))
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_knows_its_own_version_and_every_subcommand(deployment):
+    assert deployment.run("--version").stdout == f"{coordination.__version__}\n"
+    assert "--key-history" in deployment.run("help", "verify").stdout
 
 
 def test_a_missing_key_is_one_line_and_is_not_replaced(deployment):

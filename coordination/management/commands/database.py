@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 
-from coordination import databases
+from coordination import databases, installation
 from coordination.management.base import LocalCommand
 from runtime import db
 
@@ -18,9 +18,10 @@ class Command(LocalCommand):
         backup.add_argument("directory", type=Path)
         actions.add_parser("move", help="Move the embedded database to DATABASE_URL.")
 
-    def needs_installation(self, options: dict[str, Any]) -> bool:
-        # A backup of nothing must not make something to back up; a move brings its own keys.
-        return False
+    def prepare(self, options: dict[str, Any]) -> None:
+        # A backup must not migrate what it is meant to preserve; a move brings its own keys.
+        if options["action"] == "backup":
+            installation.require()
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "backup":

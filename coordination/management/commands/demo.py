@@ -7,6 +7,7 @@ from django.core.management.base import CommandError, CommandParser
 from django.urls import reverse
 from rich.console import Console
 
+from coordination import installation
 from coordination.client import NotVerified, Refused
 from coordination.client.a2a import advertised_key
 from coordination.demo import in_a_room, over_a2a
@@ -22,6 +23,9 @@ class Command(LocalCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--url", help="Default: this installation's public URL.")
 
+    def prepare(self, options: dict[str, Any]) -> None:
+        """The server has done that. Where there is none, this must leave nothing behind."""
+
     def handle(self, *args: Any, url: str | None, **options: Any) -> None:
         url = (url or settings.PUBLIC_URL).rstrip("/")
         try:
@@ -33,7 +37,7 @@ class Command(LocalCommand):
 
     def _set_stage(self, url: str) -> Stage:
         server_key = advertised_key(url)
-        if server_key != keys.current().public_key:
+        if not installation.exists() or server_key != keys.current().public_key:
             raise CommandError(
                 f"The server at {url} uses another database. Run this where it was started, "
                 "with the same COORDINATION_DATA_DIR and DATABASE_URL."

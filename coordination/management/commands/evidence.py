@@ -8,7 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 from rich.console import Console
 from rich.progress import Progress
 
-from coordination.management.base import OPERATOR, LocalCommand
+from coordination.management.base import OPERATOR, InspectingCommand
 from coordination.oversight import report
 from coordination.oversight.periods import Period
 from provenance import erasure, export, holds, keys, log, retention
@@ -19,7 +19,7 @@ from runtime import clock
 from runtime.wording import counted
 
 
-class Command(LocalCommand):
+class Command(InspectingCommand):
     help = "Export an audit pack, place a legal hold, set retention, or erase."
 
     def add_arguments(self, parser: CommandParser) -> None:

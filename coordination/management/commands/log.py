@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from coordination.management.base import LocalCommand
+from coordination.management.base import InspectingCommand
 from provenance import integrity
 from provenance.verify import saved
 from runtime.wording import counted
 
 
-class Command(LocalCommand):
+class Command(InspectingCommand):
     help = "Check the log against its signatures, its tree and the live tables."
 
     def add_arguments(self, parser: CommandParser) -> None:

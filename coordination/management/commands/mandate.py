@@ -38,8 +38,9 @@ class Command(LocalCommand):
         actions.add_parser("distrust", help="Stop trusting an issuer.").add_argument("url")
         actions.add_parser("issuers", help="Show the listed issuers.")
 
-    def needs_installation(self, options: dict[str, Any]) -> bool:
-        return options["verb"] != "issue"
+    def prepare(self, options: dict[str, Any]) -> None:
+        if options["verb"] != "issue":
+            super().prepare(options)
 
     def handle(self, *args: Any, verb: str, **options: Any) -> str:
         match verb:

@@ -30,6 +30,8 @@ class Command(LocalCommand):
         )
 
     def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
+        if workers < 1 or port < 1:
+            raise CommandError("--workers and --port must be 1 or more.")
         if workers > 1 and not (db.is_postgresql() and settings.REDIS_URL):
             raise CommandError(
                 "Several workers need PostgreSQL and Redis, to share writes and wake-ups: "
