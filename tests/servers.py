@@ -59,6 +59,16 @@ def serving_in_thread(application):
         thread.join(10)
 
 
+@contextmanager
+def admin_session(url, password=ADMIN_PASSWORD):
+    """An HTTP client that has logged in through the admin's form."""
+    with httpx.Client(base_url=url, timeout=60) as browser:
+        token = browser.get("/admin/login/").cookies["csrftoken"]
+        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": token}
+        assert browser.post("/admin/login/", data=form).status_code == 302
+        yield browser
+
+
 class Deployment:
     """An installation with its own data directory and, on PostgreSQL, its own database."""
 

@@ -15,7 +15,8 @@ REMARKS = {
 }
 
 
-def play(stage: Stage) -> None:
+def play(stage: Stage) -> str:
+    """Returns the room's slug."""
     first, *others = stage.agents
     with ExitStack() as stack:
         host = stack.enter_context(stage.host(first))
@@ -32,6 +33,7 @@ def play(stage: Stage) -> None:
         _decide(stage, seats)
         stage.scene("Shared work")
         _review(stage, seats)
+    return room.slug
 
 
 def _speak(stage: Stage, seats: dict[str, Room]) -> None:

@@ -51,7 +51,8 @@ def cohort(stage: Stage) -> None:
         opened = opener.do("cohorts.open", **change, members=[m.principal for m in members])
         for member in members:
             refusal = _refusal(lambda: opener.do("cohorts.seal", **change))
-            stage.tell(f"No seal yet: {refusal.error['data']['invariant']} fails.", "verified")
+            invariant = refusal.error["data"]["invariant"]
+            stage.tell(f"No seal without a commit by {member.name}: {invariant} fails.", "verified")
             with stage.a2a(member) as author:
                 committed = author.do(
                     "cohorts.commit",

@@ -1,5 +1,6 @@
 """Each example, and the demo, run as a user would run them."""
 
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,7 +12,7 @@ import pytest
 
 from coordination.client.a2a import advertised_key
 from provenance.signing import Signer
-from tests.servers import eventually, free_port, needs_programs
+from tests.servers import admin_session, eventually, free_port, needs_programs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -40,6 +41,12 @@ def test_the_demo_plays_twice_and_leaves_a_sound_log(deployment, url):
             assert line in played.stdout
         assert played.stdout.endswith(f"{url}/admin/provenance/manifest/\n")
 
+    with admin_session(url) as browser:
+        room, row, _ = (
+            browser.get(link).text for link in re.findall(r"\S+/admin/\S+", played.stdout)
+        )
+    assert "When do we ship?" in room
+    assert "Signature valid" in row
     assert deployment.run("log", "check").returncode == 0
 
 

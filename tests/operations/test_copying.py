@@ -1,12 +1,11 @@
 import subprocess
 
-import httpx
 import pytest
 
 from coordination.client import A2AClient, Host
 from coordination.client.a2a import advertised_key
 from tests.database import ON_POSTGRESQL, needs_postgresql
-from tests.servers import ADMIN_PASSWORD, Deployment
+from tests.servers import Deployment, admin_session
 
 ROW = {"workspace": "alice", "table": "notes", "id": "a\0b"}
 
@@ -32,10 +31,8 @@ class Installation:
             assert a2a.do("rows.put", **ROW, data="new").rev == read.rev + 1
             with host.join(self.room.slug, name="Ben").turn() as turn:
                 assert [message.said for message in turn.messages] == ["Said before."]
-        with httpx.Client(base_url=url) as browser:
-            token = browser.get("/admin/login/").cookies["csrftoken"]
-            form = {"username": "admin", "password": ADMIN_PASSWORD, "csrfmiddlewaretoken": token}
-            assert browser.post("/admin/login/", data=form).status_code == 302
+        with admin_session(url) as browser:
+            assert "Before the copy" in browser.get("/admin/rooms/room/").text
         checked = deployment.run("log", "check")
         assert checked.returncode == 0, checked.stdout + checked.stderr
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import coordination
-from tests.servers import free_port
+from tests.servers import admin_session, free_port
 
 
 def one_line(finished):
@@ -21,10 +21,8 @@ def test_the_first_start_prints_a_password_that_works_and_later_ones_do_not(depl
     greeting = deployment.processes[0].log.read_text()
     [password] = re.findall(r"password (\S+)", greeting)
 
-    with httpx.Client(base_url=url) as browser:
-        token = browser.get("/admin/login/").cookies["csrftoken"]
-        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": token}
-        assert browser.post("/admin/login/", data=form).status_code == 302
+    with admin_session(url, password) as browser:
+        assert browser.get("/admin/").status_code == 200
 
     assert "anyone who can reach this server" in greeting
     assert httpx.get(f"{url}/.well-known/grp.json").json()["operator"]["contact"] == url

@@ -8,13 +8,16 @@ from django.urls import reverse
 from rich.console import Console
 
 from coordination import installation
+from coordination.admin.sections import url_of
 from coordination.client import NotVerified, Refused
 from coordination.client.a2a import advertised_key
 from coordination.demo import in_a_room, over_a2a
 from coordination.demo.stage import Agent, OffScript, Stage
 from coordination.management.base import OPERATOR, LocalCommand
 from provenance import keys, log, principals
+from provenance.models import Manifest
 from provenance.signing import Signer
+from rooms.models import Room
 
 
 class Command(LocalCommand):
@@ -47,12 +50,15 @@ class Command(LocalCommand):
         return Stage(url, server_key, workspace, agents, Console(soft_wrap=True, highlight=False))
 
     def _play(self, stage: Stage) -> None:
-        in_a_room.play(stage)
+        slug = in_a_room.play(stage)
         written = over_a2a.rows(stage)
         over_a2a.cohort(stage)
         over_a2a.inclusion(stage, written)
         stage.scene("See what happened")
-        stage.tell(stage.url + reverse("admin:provenance_manifest_changelist"))
+        manifest = Manifest.objects.get(manifest_id=written.manifest["manifest_id"])
+        stage.tell(f"The room: {stage.url}{url_of(Room.objects.get(slug=slug))}")
+        stage.tell(f"The row and its trail: {stage.url}{url_of(manifest)}")
+        stage.tell(f"Every manifest: {stage.url}{reverse('admin:provenance_manifest_changelist')}")
 
 
 def _enrol(name: str, workspace: str) -> Agent:
