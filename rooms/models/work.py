@@ -90,6 +90,7 @@ class ActionEntry(Entry):
     class Meta:
         verbose_name = "action"
         indexes = [
+            models.Index(fields=["room", "changed_seq"], name="action_by_change"),
             models.Index(
                 fields=["room", "changed_seq"], condition=Q(is_live=True), name="action_live"
             ),
