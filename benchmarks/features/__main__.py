@@ -19,7 +19,7 @@ DATABASES = ["sqlite", "postgresql"]
 PARTS = ["doors", "commands", "admin", "log", "waits"]
 GROWTH = 100
 
-console = Console(width=120)
+console = Console(width=130)
 
 
 def compare(title: str, visitors: list[Visitor], scenes: list[Scene], rounds: int) -> None:

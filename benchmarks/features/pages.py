@@ -14,6 +14,7 @@ from tests.servers import ADMIN_PASSWORD
 MANIFESTS, RECORDS = "/admin/provenance/manifest/", "/admin/provenance/record/"
 SYSTEMS, INCIDENTS = "/admin/coordination/aisystem/", "/admin/coordination/incident/"
 ROOMS = "/admin/rooms/room/"
+UNKNOWN_HASH = "0" * 64
 
 _LINK = re.compile(r'(?:href|hx-get)="(/admin/[^"#]*)')
 
@@ -47,6 +48,8 @@ class Overseer(Visitor):
         )
         pending = [long_room, "/admin/"]
         for url in pending:
+            # An export's form is the same whatever filters it carries along.
+            url = re.sub(r"(?<=/)(csv|export)/\?.*", r"\1/", url).removesuffix("?")
             shape = re.sub(r"/[0-9a-f-]{36}/|/\d+/", "/N/", re.sub(r"=[^&]*", "", url))
             if url.startswith(ROOMS) and "/N/" in shape:
                 url = re.sub(r"^.*?/\d+/", long_room.removesuffix("change/"), url)
@@ -56,12 +59,20 @@ class Overseer(Visitor):
                 pending += map(html.unescape, _LINK.findall(page.text))
         self.pages[f"{ROOMS}N/change/, {len(self.cast.crowded_room.tokens)} seats"] = crowded_room
         for search in self._searches():
-            self.pages[search.replace(self.cast.long_room.slug, "SLUG")] = search
+            name = search.replace(self.cast.long_room.slug, "SLUG").replace(UNKNOWN_HASH, "HASH")
+            self.pages[name] = search
 
     def _searches(self) -> list[str]:
         agent, slug = OTHER_PRINCIPALS[0], self.cast.long_room.slug
         of_manifests = [
-            *("before=100", "q=7", f"q={'0' * 64}", "q=nothing", f"agent={agent}", "agent=nobody"),
+            *(
+                "before=100",
+                "q=7",
+                f"q={UNKNOWN_HASH}",
+                "q=nothing",
+                f"agent={agent}",
+                "agent=nobody",
+            ),
             *(f"scope={slug}", f"scope={agent}", f"capability=write:workspace/{agent}"),
             *("operation=rooms.ask", "operation=none", "invariant=I5", "until=2020-01-01"),
             *(f"outcome={kind}" for kind in ("ok", "writes", "refused", "denied", "exempted")),
