@@ -357,6 +357,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='actionentry',
+            index=models.Index(fields=['room', 'changed_seq'], name='action_by_change'),
+        ),
+        migrations.AddIndex(
+            model_name='actionentry',
             index=models.Index(condition=models.Q(('is_live', True)), fields=['room', 'changed_seq'], name='action_live'),
         ),
         migrations.AddIndex(
