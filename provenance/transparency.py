@@ -60,6 +60,12 @@ def advance() -> Checkpoint:
             return checkpoint
 
 
+def waiting() -> Q:
+    """Selects the manifests that have not joined the tree yet."""
+    state = Sequencer.objects.get()
+    return Q(pk__gt=state.cursor) | _in_gaps(state)
+
+
 def inclusion(leaf_hash: bytes, size: int) -> tuple[int, list[bytes]]:
     _require_signed(size)
     leaf = Leaf.objects.filter(hash=leaf_hash, index__lt=size).first()
@@ -121,8 +127,7 @@ def _append_batch() -> tuple[int | None, Checkpoint]:
         # New ids are read before late ones: a write that is visible now follows only writes that
         # committed earlier, so the tree never holds a revision without those before it.
         fresh = _manifests(Q(pk__gt=state.cursor), BATCH)
-        in_gaps = (Q(pk__range=(first, last)) for first, last, _ in state.gaps)
-        late = _manifests(reduce(operator.or_, in_gaps, Q(pk__in=())))
+        late = _manifests(_in_gaps(state))
         _LEAVES.add_all([_leaf(tree, *manifest) for manifest in late + fresh])
         _move_cursor(state, [pk for pk, _ in late], [pk for pk, _ in fresh])
         if tree.size > head.size or not _has_current_key(checkpoint):
@@ -155,6 +160,11 @@ def _head(checkpoint: Checkpoint | None) -> TreeHead:
 
 def _has_current_key(checkpoint: Checkpoint) -> bool:
     return SigningKey.objects.filter(pk=checkpoint.key_id, retired_at_ms=None).exists()
+
+
+def _in_gaps(state: Sequencer) -> Q:
+    ranges = (Q(pk__range=(first, last)) for first, last, _ in state.gaps)
+    return reduce(operator.or_, ranges, Q(pk__in=()))
 
 
 def _manifests(condition: Q, limit: int | None = None) -> list[tuple[int, str]]:

@@ -127,6 +127,8 @@ class Filters(forms.Form):
     """`lookups` maps a field to the ORM lookup it fills. Override `narrow` for the others."""
 
     lookups: ClassVar[dict[str, str]] = {}
+    # The column to page by. It should be the one whose index serves the filters.
+    order = "pk"
 
     before = forms.IntegerField(
         required=False, min_value=1, max_value=MAX_KEY, widget=forms.HiddenInput
@@ -135,10 +137,9 @@ class Filters(forms.Form):
         required=False, min_value=0, max_value=MAX_KEY, widget=forms.HiddenInput
     )
 
-    @property
-    def order(self) -> str:
-        """The column to page by. It should be the one whose index serves the filters."""
-        return "pk"
+    def listed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """The same rows as `narrow`, arranged for reading a page at a time."""
+        return self.narrow(rows)
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         for field, lookup in self.lookups.items():

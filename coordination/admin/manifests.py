@@ -1,6 +1,5 @@
 """Manifests: search them, read one, and review what an agent did."""
 
-import re
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -17,11 +16,11 @@ from coordination.admin.forms import Action, Filters, PeriodFields, any_of, opti
 from coordination.admin.sections import Section, exact_bytes
 from coordination.admin.systems import system_filter
 from coordination.models import Intervention
-from coordination.oversight import interventions
+from coordination.oversight import interventions, searching
 from coordination.oversight.interventions import Kind
 from coordination.oversight.report import DENIAL_PREFIXES
 from provenance import capabilities
-from provenance.models import Delta, Hold, Leaf, Manifest, Record
+from provenance.models import Hold, Manifest
 from provenance.selection import acting_as
 from runtime.errors import Invalid
 
@@ -41,7 +40,6 @@ OUTCOMES = {
 
 
 class ManifestFilters(PeriodFields, Filters):
-    lookups = {"operation": "operation"}
     field_order = ["q", "since", "until", "agent", "scope", "capability", "operation"]
 
     q = optional("Find", "Id, hash, revision, task or address")
@@ -54,24 +52,25 @@ class ManifestFilters(PeriodFields, Filters):
     system = system_filter()
     hold = forms.ModelChoiceField(Hold.objects.all(), required=False, widget=forms.HiddenInput)
 
-    @property
-    def order(self) -> str:
-        """By time if the period is all that narrows; the other indexes end in the key."""
-        used = {name for name, value in self.cleaned_data.items() if value} - {"before", "after"}
-        return "issued_at_ms" if used and used <= {"since", "until"} else "pk"
+    def listed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        asked = self.cleaned_data
+        if asked["since"] or asked["until"] or asked["operation"]:
+            rows = rows.filter(searching.id_range(self.period, asked["operation"]))
+        return self.narrow(rows)
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         asked = self.cleaned_data
         # Adding zero hides the time index, which would have the whole period sorted by key.
-        at = F("issued_at_ms") + 0 if self.order == "pk" else F("issued_at_ms")
-        rows = super().narrow(rows).alias(at_ms=at).filter(self.period.covers("at_ms"))
+        rows = rows.alias(at_ms=F("issued_at_ms") + 0).filter(self.period.covers("at_ms"))
+        if asked["operation"]:
+            rows = rows.filter(searching.of_operation(asked["operation"]))
         if asked["q"]:
-            rows = rows.filter(_identified_by(asked["q"]))
+            rows = rows.filter(searching.identified_by(asked["q"]))
         if name := asked["agent"]:
-            rows = rows.filter(_one_of("acting_agent", [*acting_as(name), f"user:{name}"]))
+            rows = rows.filter(searching.one_of("acting_agent", [*acting_as(name), f"user:{name}"]))
         if name := asked["scope"]:
             kinds = ("", "room/", "workspace/", "agent/")
-            rows = rows.filter(_one_of("scope", [kind + name for kind in kinds]))
+            rows = rows.filter(searching.one_of("scope", [kind + name for kind in kinds]))
         if capability := asked["capability"]:
             rows = rows.filter(capability=capability, scope=capabilities.scope_of(capability))
         if asked["outcome"]:
@@ -81,28 +80,6 @@ class ManifestFilters(PeriodFields, Filters):
         if asked["hold"]:
             rows = rows.filter(asked["hold"].selection.q())
         return rows.filter(asked["system"].activity) if asked["system"] else rows
-
-
-def _one_of(column: str, guesses: list[str]) -> Q:
-    """Drop the guesses that match nothing: one value is read from the index already in order."""
-    real = [guess for guess in guesses if Manifest.objects.filter(**{column: guess}).exists()]
-    return Q(**{f"{column}__in": real})
-
-
-def _identified_by(text: str) -> Q:
-    if re.fullmatch(r"[0-9]{1,18}", text):
-        return Q(rev=int(text))
-    if re.fullmatch(r"[0-9a-fA-F]{64}", text):
-        sha = text.lower()
-        leaves = Leaf.objects.filter(hash=bytes.fromhex(sha)).values_list("manifest", flat=True)
-        indexed = Q(result_sha=sha) | Q(pk__in=list(leaves))
-        if Manifest.objects.filter(indexed).exists():
-            return indexed
-        return Q(is_write=True, rev__in=Delta.objects.filter(sha=sha).values("rev"))
-    versions = Record.objects.filter(address__in=[text, f"task:{text}"])
-    if versions.exists():
-        return Q(is_write=True, rev__in=versions.values("delta"))
-    return Q(manifest_id=text.lower())
 
 
 class ExportCsv(Action[None]):

@@ -18,18 +18,27 @@ class Page(Generic[M]):
 
 
 def page_of(
-    rows: QuerySet[M], order: str, size: int, before: int | None, after: int | None
+    every: QuerySet[M],
+    rows: QuerySet[M],
+    order: str,
+    size: int,
+    before: int | None,
+    after: int | None,
 ) -> Page[M]:
-    """Cursors are primary keys, which also break ties in `order`."""
+    """A page of `rows`, a part of `every`. Cursors are primary keys, which also break ties.
+
+    Of two bounds on one column SQLite seeks by the one written first, so the cursor's leads.
+    """
     columns = list(dict.fromkeys([order, "pk"]))
     if after is not None:
-        found = list(_beyond(rows, order, "gt", after).order_by(*columns)[: size + 1])
+        newer = _beyond(every, order, "gt", after) & rows
+        found = list(newer.order_by(*columns)[: size + 1])
         if len(found) > size:
             shown = found[size - 1 :: -1]
             return Page(shown, older=shown[-1].pk, newer=shown[0].pk)
         before = None
     if before is not None:
-        rows = _beyond(rows, order, "lt", before)
+        rows = _beyond(every, order, "lt", before) & rows
     found = list(rows.order_by(*columns).reverse()[: size + 1])
     shown = found[:size]
     return Page(
@@ -39,13 +48,12 @@ def page_of(
     )
 
 
-def _beyond(rows: QuerySet[M], order: str, side: str, pk: int) -> QuerySet[M]:
+def _beyond(every: QuerySet[M], order: str, side: str, pk: int) -> QuerySet[M]:
     past_key = Q(**{f"pk__{side}": pk})
     if order == "pk":
-        return rows.filter(past_key)
-    edge = rows.model._default_manager.filter(pk=pk).values_list(order, flat=True).first()
+        return every.filter(past_key)
+    edge = every.filter(pk=pk).values_list(order, flat=True).first()
     if edge is None:
-        return rows.none()
-    # Of two bounds on one column SQLite seeks by the one written first, so this one leads.
-    reached = rows.model._default_manager.filter(**{f"{order}__{side}e": edge})
-    return reached.filter(past_key | Q(**{f"{order}__{side}": edge})) & rows
+        return every.none()
+    reached = every.filter(**{f"{order}__{side}e": edge})
+    return reached.filter(past_key | Q(**{f"{order}__{side}": edge}))

@@ -1,6 +1,7 @@
 """Records: any address's history, and its state at any revision."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -18,6 +19,7 @@ from provenance.models import Head, Manifest, Record
 from runtime.errors import Gone
 
 HISTORY_ROWS = 12
+MAX_SORTED = 2000
 
 
 class RecordFilters(Filters):
@@ -26,11 +28,22 @@ class RecordFilters(Filters):
     q = optional("Address", "A whole address, or how it starts")
     rev = forms.IntegerField(label="Revision", required=False, min_value=0, max_value=MAX_KEY)
 
+    def listed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Too many matches to sort by age are listed as their index has them, by address."""
+        rows = self.narrow(rows)
+        if self.cleaned_data["q"] and rows[MAX_SORTED:].exists():
+            self.order = "delta_id" if self._is_whole_address else "address"
+        return rows
+
+    @cached_property
+    def _is_whole_address(self) -> bool:
+        return Record.objects.filter(address=self.cleaned_data["q"]).exists()
+
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         rows = super().narrow(rows)
         if not (start := self.cleaned_data["q"]):
             return rows
-        if Record.objects.filter(address=start).exists():
+        if self._is_whole_address:
             return rows.filter(address=start)
         return rows.filter(Q(address__gte=start, address__lt=start + "\U0010ffff"))
 

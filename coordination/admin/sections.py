@@ -144,10 +144,10 @@ class Section(_ModelAdmin, Generic[M]):
         filters = self.filters(request.GET)
         page: Page[M] = Page([], None, None)
         if filters.is_valid():
-            rows = filters.narrow(self.get_queryset(request))
-            cursor = filters.cleaned_data
+            every, cursor = self.get_queryset(request), filters.cleaned_data
+            rows = filters.listed(every)
             page = page_of(
-                rows, filters.order, self.list_per_page, cursor["before"], cursor["after"]
+                every, rows, filters.order, self.list_per_page, cursor["before"], cursor["after"]
             )
         context = {
             "lede": self.lede,

@@ -145,6 +145,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Span',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('day', models.DateField()),
+                ('operation', models.CharField(max_length=64)),
+                ('first', models.BigIntegerField()),
+                ('last', models.BigIntegerField()),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('day', 'operation'), name='span_key')],
+            },
+        ),
+        migrations.CreateModel(
             name='TaskEntry',
             fields=[
                 ('first_rev', models.BigIntegerField(primary_key=True, serialize=False)),

@@ -1,6 +1,6 @@
 from coordination.models.a2a import GatewayAgent, PushTarget, Relay, TaskEntry
 from coordination.models.heartbeats import Heartbeat
-from coordination.models.indexes import DailyCount, Fingerprint, IndexCursor
+from coordination.models.indexes import DailyCount, Fingerprint, IndexCursor, Span
 from coordination.models.logins import LoginAttempt
 from coordination.models.oversight import AISystem, Incident, Intervention, Overseer
 
@@ -17,5 +17,6 @@ __all__ = [
     "Overseer",
     "PushTarget",
     "Relay",
+    "Span",
     "TaskEntry",
 ]

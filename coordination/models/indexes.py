@@ -41,8 +41,23 @@ class DailyCount(models.Model):
         return f"{self.day} {self.acting_agent}: {self.calls}"
 
 
+class Span(models.Model):
+    """The lowest and highest id among one day's manifests of one operation."""
+
+    day = models.DateField()
+    operation = models.CharField(max_length=64)
+    first = models.BigIntegerField()
+    last = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["day", "operation"], name="span_key")]
+
+    def __str__(self) -> str:
+        return f"{self.day} {self.operation}: {self.first} to {self.last}"
+
+
 class Fingerprint(models.Model):
-    """A short hash of one text in one record, to find where a piece of output came from."""
+    """A short hash of one text in one record, or of a delta's hash, to find it by."""
 
     digest = models.BigIntegerField(db_index=True)
     record_id = models.BigIntegerField(db_index=True)

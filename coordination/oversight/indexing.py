@@ -1,21 +1,22 @@
-"""Daily counts and output fingerprints, kept in step with the Merkle tree.
+"""Daily counts, spans of ids and fingerprints, kept in step with the Merkle tree.
 
 The tree's leaves are numbered without gaps, in commit order, which manifest ids are not.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from datetime import date
 from typing import Any
 
 import msgspec
-from django.db.models import QuerySet
+from django.db.models import F, Min, Q, QuerySet
 
-from coordination.models import DailyCount, Fingerprint, IndexCursor
+from coordination.models import DailyCount, Fingerprint, IndexCursor, Span
 from coordination.oversight import outputs
 from coordination.oversight.periods import day_of
 from provenance import keepers, paging, transparency
 from provenance.keepers import Plan
-from provenance.models import Manifest
+from provenance.models import Leaf, Manifest
 from runtime import db, jobs
 
 BATCH = 500
@@ -47,10 +48,20 @@ def catch_up() -> int:
         end = max(cursor.leaves, min(size, cursor.leaves + BATCH))
         manifests = Manifest.objects.filter(leaf__index__gte=cursor.leaves, leaf__index__lt=end)
         _adjust(manifests, 1)
+        _widen_spans(manifests)
         outputs.index(list(manifests.filter(is_write=True).values_list("rev", flat=True)))
         cursor.leaves = end
         cursor.save()
     return max(0, size - end)
+
+
+def unindexed() -> Q:
+    """Selects every manifest that the index lacks, and few others. Read both in one snapshot."""
+    cursor = IndexCursor.objects.first()
+    leaves = Leaf.objects.filter(index__gte=cursor.leaves if cursor else 0)
+    # Adding zero keeps the database from walking the whole tree in the order of its manifests.
+    first = leaves.aggregate(first=Min(F("manifest_id") + 0))["first"]
+    return transparency.waiting() | (Q(pk__gte=first) if first else Q())
 
 
 @keepers.eraser
@@ -64,6 +75,24 @@ def _forget(plan: Plan) -> None:
 
 def _locked_cursor() -> IndexCursor:
     return IndexCursor.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+def _widen_spans(manifests: QuerySet[Manifest]) -> None:
+    ids: dict[tuple[date, str], list[int]] = defaultdict(list)
+    for pk, at_ms, operation in manifests.values_list("pk", "issued_at_ms", "operation"):
+        ids[day_of(at_ms), operation].append(pk)
+    for span in Span.objects.filter(day__in={day for day, _ in ids}):
+        if (span.day, span.operation) in ids:
+            ids[span.day, span.operation] += span.first, span.last
+    Span.objects.bulk_create(
+        (
+            Span(day=day, operation=name, first=min(of), last=max(of))
+            for (day, name), of in ids.items()
+        ),
+        update_conflicts=True,
+        unique_fields=["day", "operation"],
+        update_fields=["first", "last"],
+    )
 
 
 def _adjust(manifests: QuerySet[Manifest], sign: int) -> None:

@@ -24,9 +24,15 @@ _FINGERPRINTS = sql.Insert(Fingerprint, "digest", "record_id")
 
 def index(revs: Sequence[int]) -> None:
     bodies = Record.objects.filter(delta__in=revs, body__isnull=False).values_list("pk", "body")
-    _FINGERPRINTS.add_all(
-        [(_digest(text), pk) for pk, body in bodies for text in _texts_of(body or b"")]
-    )
+    texts = [(text, pk) for pk, body in bodies for text in _texts_of(body or b"")]
+    texts += Record.objects.filter(delta__in=revs, position=0).values_list("delta__sha", "pk")
+    _FINGERPRINTS.add_all([(_digest(text), pk) for text, pk in texts])
+
+
+def revisions_hashed(sha: str) -> list[int]:
+    """The indexed delta that has this hash, if there is one."""
+    ids = Fingerprint.objects.filter(digest=_digest(sha)).values("record_id")
+    return list(Record.objects.filter(pk__in=ids, delta__sha=sha).values_list("delta", flat=True))
 
 
 def find(output: str) -> list[Record]:

@@ -47,6 +47,10 @@ class Period:
         """The first instant after the period."""
         return start_of(self.until) + DAY_MS if self.until else None
 
+    @property
+    def days(self) -> tuple[date, date]:
+        return self.since or date.min, self.until or date.max
+
     def covers(self, column: str) -> Q:
         """A filter on a column of milliseconds."""
         bounds = {f"{column}__gte": self.since_ms, f"{column}__lt": self.until_ms}

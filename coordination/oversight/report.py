@@ -53,8 +53,7 @@ class Report:
     parts: list[Part] = field(init=False)
 
     def __post_init__(self) -> None:
-        days = Q(day__range=(self.period.since or date.min, self.period.until or date.max))
-        tallies = DailyCount.objects.filter(self.system.activity, days)
+        tallies = DailyCount.objects.filter(self.system.activity, day__range=self.period.days)
         self._tallies = list(
             tallies.values("outcome", "is_write", "origin").annotate(n=Sum("calls"))
         )
@@ -168,9 +167,7 @@ class Report:
         for figure in figures:
             deploys = self.system.role != AISystem.Role.PROVIDER
             yield figure if deploys else Figure(figure.name, "For deployers", Status.NOT_APPLICABLE)
-        incidents = self.system.incidents.filter(
-            aware_on__range=(self.period.since or date.min, self.period.until or date.max)
-        )
+        incidents = self.system.incidents.filter(aware_on__range=self.period.days)
         url = self._link("coordination_incident")
         yield Figure("Incidents", str(incidents.count()), Status.RECORDED, url)
         late = Q(reported_on__gt=F("report_by")) | Q(reported_on=None, report_by__lt=today())

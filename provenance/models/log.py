@@ -8,6 +8,11 @@ from django.db import models
 
 from runtime.fields import AnyTextField
 
+# Nearly every call is one of these, and so pays for no index of operations. A query must repeat
+# the condition to use that index.
+BUSY_OPERATIONS = ("GetTask", "SendMessage", "rooms.discuss", "rows.get", "rows.insert", "rows.put")
+NOT_BUSY = models.Q(*(~models.Q(operation=name) for name in BUSY_OPERATIONS))
+
 
 class Head(models.Model):
     """One row: the revision counter, and the only lock that all writers share."""
@@ -111,6 +116,9 @@ class Manifest(models.Model):
             models.Index(fields=["result_sha"], name="manifest_by_result"),
             models.Index(fields=["acting_agent", "id"], name="manifest_by_agent"),
             models.Index(fields=["scope", "id"], name="manifest_by_scope"),
+            models.Index(
+                fields=["operation", "id"], condition=NOT_BUSY, name="manifest_by_operation"
+            ),
             models.Index(
                 fields=["id"], condition=~models.Q(invariants=""), name="manifest_cohorts"
             ),
