@@ -10,6 +10,6 @@ class CoordinationConfig(AppConfig):
         from coordination.a2a import deliveries  # noqa: F401
         from coordination.a2a import keeping as task_keeping  # noqa: F401
         from coordination.a2a.gateway import dispatch  # noqa: F401
-        from coordination.oversight import indexing, keeping, stops  # noqa: F401
+        from coordination.oversight import checks, indexing, keeping, stops  # noqa: F401
 
         post_migrate.connect(roles.create_groups, sender=self)

@@ -15,7 +15,7 @@ from coordination.admin import trails
 from coordination.admin.display import chart
 from coordination.admin.sections import url_of
 from coordination.models import AISystem, DailyCount, Incident
-from coordination.oversight import indexing, systems
+from coordination.oversight import checks, indexing, systems
 from coordination.oversight.periods import DAY_MS, today
 from coordination.templatetags.console import from_now
 from provenance import transparency
@@ -27,7 +27,7 @@ DAYS = 30
 LATEST_CALLS = 5
 REFUSAL_CODES = 6
 COUNT_UP_TO = 99
-CHECK_EVERY_DAYS = 7
+CHECK_LATE_MS = 2 * DAY_MS
 CHECKPOINT_LATE_MS = 60_000
 
 
@@ -106,7 +106,7 @@ def _checkpoints_are_stalled() -> bool:
 def _integrity_tile(check: IntegrityCheck | None) -> Tile:
     url = url_of(IntegrityCheck)
     if check is None:
-        return Tile("Log integrity", "Unchecked", "no check has been run", url)
+        return Tile("Log integrity", "Unchecked", "the first check runs by itself", url)
     note = f"to revision {check.rev:,}, {from_now(check.finished_at_ms)} ago"
     value, tone = ("Intact", "good") if check.ok else ("Damaged", "bad")
     return Tile("Log integrity", value, note, url, tone)
@@ -126,8 +126,8 @@ def _log_attention(check: IntegrityCheck | None, is_stalled: bool) -> Iterator[I
         yield Item("bad", "sync_problem", text, url)
     if check and not check.ok:
         yield Item("bad", "gpp_bad", "The last integrity check found faults", url)
-    elif check is None or clock.now_ms() - check.finished_at_ms > CHECK_EVERY_DAYS * DAY_MS:
-        yield Item("warn", "shield_lock", "The log has not been checked this week", url)
+    elif checks.unchecked_ms(check) > CHECK_LATE_MS:
+        yield Item("warn", "shield_lock", "The log has not been checked for two days", url)
 
 
 def _operations_attention() -> Iterator[Item]:

@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponseRedirect
 from coordination import roles
 from coordination.admin.forms import Action
 from coordination.admin.sections import Section, url_of
-from provenance import integrity, keys, transparency
+from coordination.oversight import checks
+from provenance import keys, transparency
 from provenance.models import IntegrityCheck, SigningKey
 
 
@@ -17,12 +18,11 @@ class RunCheck(Action[None]):
     permission = roles.VIEW_OPERATIONS
     explanation = (
         "Compares every revision, signature and proof with the live tables. Agents keep working "
-        "meanwhile. A large log takes minutes; the result is kept even if you leave this page."
+        "meanwhile. A large log takes minutes, and is checked in the background."
     )
 
     def run(self) -> HttpResponseRedirect:
-        transparency.advance()
-        integrity.check()
+        checks.request()
         return HttpResponseRedirect(url_of(IntegrityCheck))
 
 
@@ -50,6 +50,7 @@ class Integrity(Section[IntegrityCheck]):
 
     def list_context(self, request: HttpRequest, rows: list[IntegrityCheck]) -> dict[str, Any]:
         return {
+            "is_checking": checks.is_under_way(),
             "checkpoint": transparency.latest(),
             "keys": SigningKey.objects.order_by("-number"),
         }

@@ -1,4 +1,5 @@
 from coordination.models.a2a import GatewayAgent, PushTarget, Relay, TaskEntry
+from coordination.models.checks import CheckSchedule
 from coordination.models.heartbeats import Heartbeat
 from coordination.models.indexes import DailyCount, Fingerprint, IndexCursor, Span
 from coordination.models.logins import LoginAttempt
@@ -6,6 +7,7 @@ from coordination.models.oversight import AISystem, Incident, Intervention, Over
 
 __all__ = [
     "AISystem",
+    "CheckSchedule",
     "DailyCount",
     "Fingerprint",
     "GatewayAgent",
