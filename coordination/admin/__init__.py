@@ -19,4 +19,5 @@ from coordination.admin import (  # noqa: F401 (each registers its pages)
 from coordination.admin.login import ThrottledLoginForm
 
 admin.site.login_form = ThrottledLoginForm
+admin.site.password_change = users.change_own_password  # type: ignore[assignment]
 admin.site.index_template = "console/dashboard.html"

@@ -115,8 +115,8 @@ class Records(Section[Record]):
                     return HttpResponseRedirect(url_of(record))
                 else:
                     why = f"Nothing stood at this address at revision {rev}."
-        title = request.GET.get("address") or "Record"
-        return self.page(request, "records/absent", title=title, why=why)
+        asked = request.GET.get("address")
+        return self.page(request, "absent", title=asked or "Record", address=asked, why=why)
 
     def _bytes(self, request: HttpRequest, pk: int) -> HttpResponse:
         return exact_bytes(self.find(request, pk).body, f"record-{pk}.json")

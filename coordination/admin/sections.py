@@ -131,9 +131,14 @@ class Section(_ModelAdmin, Generic[M]):
 
     def _guarded(self, view: Callable[..., HttpResponseBase]) -> Callable[..., Any]:
         def permitted(request: HttpRequest, **arguments: Any) -> Any:
-            if not self.has_view_permission(request):
-                raise PermissionDenied
-            return view(request, **arguments)
+            try:
+                if not self.has_view_permission(request):
+                    raise PermissionDenied
+                return view(request, **arguments)
+            except PermissionDenied:
+                return _dead_end(request, 403, "Not allowed", "Your roles do not allow this.")
+            except Http404:
+                return _dead_end(request, 404, "Not found", "It may have been removed or erased.")
 
         return self.admin_site.admin_view(permitted)
 
@@ -225,6 +230,12 @@ def _buttons(
         for action in actions
         if action.has_button and action.is_permitted(request) and action.is_offered(target)
     ]
+
+
+def _dead_end(request: HttpRequest, status: int, title: str, why: str) -> HttpResponse:
+    response = render(request, "absent", title=title, why=why)
+    response.status_code = status
+    return response
 
 
 def _is_key(text: str) -> bool:

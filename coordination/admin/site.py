@@ -34,6 +34,7 @@ MENU = {
         ("Mandate issuers", "approval", "rooms.MandateIssuer", ""),
         ("Cohort policies", "policy", "cohorts.Policy", ""),
         ("Users", "group", "auth.User", ""),
+        ("Roles", "admin_panel_settings", "auth.Group", ""),
     ),
 }
 

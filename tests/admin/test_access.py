@@ -7,7 +7,7 @@ from coordination.admin.sections import url_of
 from provenance import integrity, keys, log, principals
 from provenance.models import IntegrityCheck, Manifest, Principal, Record
 from rooms.models import MandateIssuer
-from tests.admin.pages import put, submit, words
+from tests.admin.pages import link, put, submit, words
 from tests.cast import OPERATOR, A2AAgent
 
 
@@ -67,18 +67,67 @@ def test_a_bad_principal_is_refused_with_its_cause(operator, fields, cause):
 def test_an_administrator_adds_a_user_with_a_role_and_it_is_logged(superuser, auditor):
     role = auditor.user.groups.get().pk
 
-    submit(superuser, url_of(User, "add"), username="vera", password="quite a phrase", groups=role)
+    typed = {"username": "vera", "password1": "quite a phrase", "groups": role}
+
+    slip = superuser.post("/admin/auth/user/add/", typed | {"password2": "quite a phase"})
+    assert "two passwords differ" in words(slip)
+    submit(superuser, "/admin/auth/user/add/", password2="quite a phrase", **typed)
 
     vera = User.objects.get(username="vera")
     assert vera.check_password("quite a phrase")
     assert vera.is_staff
     assert Record.objects.get(address="user:vera").content["roles"] == ["Auditor"]
-    weak = superuser.post(url_of(User, "add"), {"username": "walt", "password": "password"})
+    weak = superuser.post(url_of(User, "add"), {"username": "walt", "password1": "password"})
     assert "too common" in words(weak)
 
 
+def test_roles_are_listed_and_changed_at_djangos_usual_addresses(superuser, auditor, operator):
+    role = operator.user.groups.get().pk
+
+    submit(superuser, f"/admin/auth/user/{auditor.user.pk}/change/", groups=role, is_active="on")
+
+    page = words(superuser.get("/admin/auth/group/"))
+    assert "Can stop and resume" in page
+    assert "audrey" in page
+    assert auditor.user.groups.get().name == "Operator"
+
+
+def test_changing_your_own_password_is_logged_without_the_password(auditor):
+    auditor.user.set_password("the old phrase")
+    auditor.user.save()
+    auditor.force_login(auditor.user)
+    new = {"new_password1": "quite a phrase", "new_password2": "quite a phrase"}
+
+    page = submit(auditor, "/admin/password_change/", old_password="the old phrase", **new)
+
+    assert page.request["PATH_INFO"] == "/admin/password_change/done/"
+    assert User.objects.get().check_password("quite a phrase")
+    assert Manifest.objects.get().acting_agent == "user:audrey"
+    assert Record.objects.get().content == {
+        "roles": ["Auditor"],
+        "administrator": False,
+        "active": True,
+        "password_set": True,
+    }
+
+
+@pytest.mark.parametrize(
+    ("url", "status", "why"),
+    [
+        ("/admin/auth/user/", 403, "Your roles do not"),
+        ("/admin/rooms/room/9/change/", 404, "removed"),
+    ],
+)
+def test_a_dead_end_says_why_and_keeps_the_menu(auditor, url, status, why):
+    page = auditor.get(url)
+
+    assert page.status_code == status
+    assert why in page.text
+    assert link(page, "Manifests") == url_of(Manifest)
+
+
 def test_the_last_administrator_cannot_step_down(superuser):
-    page = superuser.post(url_of(superuser.user, "edit"), {"is_active": "on"})
+    page = superuser.post(url_of(superuser.user), {"is_active": "on"})
 
     assert "One administrator has to remain" in words(page)
     assert User.objects.get().is_superuser

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from django.contrib import admin
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -149,7 +149,8 @@ def test_not_even_a_superuser_can_edit_or_delete_anything(populate, superuser):
         assert isinstance(section, Section)
         if row := section.model.objects.first():
             delete = {"action": "delete_selected", "_selected_action": row.pk, "post": "yes"}
-            for url in (url_of(row), url_of(row, "delete"), url_of(section.model)):
+            own_page = [] if section.model is User else [url_of(row)]
+            for url in (*own_page, url_of(row, "delete"), url_of(section.model)):
                 assert superuser.post(url, delete).status_code == 403, url
 
     assert superuser.post(url_of(Manifest, "add")).status_code == 403

@@ -1,3 +1,4 @@
+import httpx
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
@@ -43,3 +44,17 @@ def test_one_address_cannot_try_a_password_on_every_name():
 
 def test_logging_in_often_is_never_throttled():
     assert {attempt(PASSWORD).status_code for _ in range(35)} == {302}
+
+
+def test_behind_a_local_proxy_each_visitor_is_counted_apart(server):
+    def through_proxy(password, address):
+        with httpx.Client(base_url=server, headers={"X-Forwarded-For": address}) as browser:
+            token = browser.get("/admin/login/").cookies["csrftoken"]
+            typed = {"username": "olga", "password": password, "csrfmiddlewaretoken": token}
+            return browser.post("/admin/login/", data=typed)
+
+    for _ in range(5):
+        through_proxy("wrong", "192.0.2.66")
+
+    assert "Too many failed logins" in through_proxy(PASSWORD, "192.0.2.66").text
+    assert through_proxy(PASSWORD, "192.0.2.1").status_code == 302
