@@ -18,6 +18,8 @@ import psycopg
 import pytest
 import uvicorn
 
+from runtime.http.protocol import BoundedProtocol
+
 MANAGE = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
 ADMIN_PASSWORD = "correct horse battery"
 
@@ -46,7 +48,12 @@ def serving_in_thread(application):
     """Serve any ASGI application on loopback and yield its URL."""
     port = free_port()
     config = uvicorn.Config(
-        application, port=port, ws="none", log_config=None, timeout_graceful_shutdown=1
+        application,
+        port=port,
+        http=BoundedProtocol,
+        ws="none",
+        log_config=None,
+        timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, daemon=True)

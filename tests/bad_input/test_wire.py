@@ -150,3 +150,10 @@ def test_any_header(scene, headers):
 )
 def test_any_query(scene, query):
     through_every_door(scene, {}, f"?{query}")
+
+
+def test_a_client_that_offers_http2_is_answered_in_http1(scene):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+
+    for _ in range(2):
+        assert doors.a2a(scene, LIST_TASKS, bearer(scene.alice.token) | offer) == "ok"
