@@ -157,3 +157,8 @@ def test_a_client_that_offers_http2_is_answered_in_http1(scene):
 
     for _ in range(2):
         assert doors.a2a(scene, LIST_TASKS, bearer(scene.alice.token) | offer) == "ok"
+
+
+def test_the_head_of_a_stream_leaves_the_connection_free(scene):
+    assert scene.owner.request("HEAD", "/events/stream").status_code == 200
+    assert scene.http.get("/healthz").status_code == 200
