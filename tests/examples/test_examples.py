@@ -41,10 +41,9 @@ def test_the_demo_plays_twice_and_leaves_a_sound_log(deployment, url):
             assert line in played.stdout
         assert played.stdout.endswith(f"{url}/admin/provenance/manifest/\n")
 
+    links = re.findall(r"\S+/admin/\S+", played.stdout)
     with admin_session(url) as browser:
-        room, row, _ = (
-            browser.get(link).text for link in re.findall(r"\S+/admin/\S+", played.stdout)
-        )
+        room, row, _ = (browser.get(link).text for link in links)
     assert "When do we ship?" in room
     assert "Signature valid" in row
     assert deployment.run("log", "check").returncode == 0
