@@ -12,6 +12,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
 
+from coordination.admin.paging import Listing
 from coordination.oversight.periods import Period
 from provenance import log
 from provenance.actors import Actor
@@ -127,8 +128,6 @@ class Filters(forms.Form):
     """`lookups` maps a field to the ORM lookup it fills. Override `narrow` for the others."""
 
     lookups: ClassVar[dict[str, str]] = {}
-    # The column to page by. It should be the one whose index serves the filters.
-    order = "pk"
 
     before = forms.IntegerField(
         required=False, min_value=1, max_value=MAX_KEY, widget=forms.HiddenInput
@@ -137,9 +136,9 @@ class Filters(forms.Form):
         required=False, min_value=0, max_value=MAX_KEY, widget=forms.HiddenInput
     )
 
-    def listed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        """The same rows as `narrow`, arranged for reading a page at a time."""
-        return self.narrow(rows)
+    def listing(self, every: QuerySet[Any]) -> Listing[Any]:
+        """The rows of `narrow`, arranged so that an index serves each page."""
+        return Listing(every, self.narrow(every))
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         for field, lookup in self.lookups.items():

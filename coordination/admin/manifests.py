@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
@@ -13,6 +13,7 @@ from coordination import roles
 from coordination.a2a.gateway.relay import GATEWAY
 from coordination.admin import checking, exports, trails, verifying
 from coordination.admin.forms import Action, Filters, PeriodFields, any_of, optional, reason
+from coordination.admin.paging import Listing
 from coordination.admin.sections import Section, exact_bytes
 from coordination.admin.systems import system_filter
 from coordination.models import Intervention
@@ -52,16 +53,30 @@ class ManifestFilters(PeriodFields, Filters):
     system = system_filter()
     hold = forms.ModelChoiceField(Hold.objects.all(), required=False, widget=forms.HiddenInput)
 
-    def listed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        asked = self.cleaned_data
+    def listing(self, every: QuerySet[Any]) -> Listing[Any]:
+        asked, rows = self.cleaned_data, self.narrow(every)
         if asked["since"] or asked["until"] or asked["operation"]:
             rows = rows.filter(searching.id_range(self.period, asked["operation"]))
-        return self.narrow(rows)
+        return Listing(every, rows, parts=self._parts())
+
+    def _parts(self) -> list[Q]:
+        """The agents and scopes of a system or a hold, unless another filter leads to an index."""
+        asked = self.cleaned_data
+        if any(asked[name] for name in ("q", "agent", "scope", "capability", "invariant")):
+            return []
+        if asked["outcome"] not in ("", "ok", "writes"):
+            return []
+        agents, scopes = [], []
+        if system := asked["system"]:
+            agents, scopes = system.agents, system.scopes
+        elif hold := asked["hold"]:
+            scopes, names = hold.selection.scopes, hold.selection.principals
+            agents = [] if scopes else [agent for name in names for agent in acting_as(name)]
+        return [*(Q(acting_agent=agent) for agent in agents), *(Q(scope=scope) for scope in scopes)]
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         asked = self.cleaned_data
-        # Adding zero hides the time index, which would have the whole period sorted by key.
-        rows = rows.alias(at_ms=F("issued_at_ms") + 0).filter(self.period.covers("at_ms"))
+        rows = searching.within(rows, self.period)
         if asked["operation"]:
             rows = rows.filter(searching.of_operation(asked["operation"]))
         if asked["q"]:

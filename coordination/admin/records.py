@@ -13,6 +13,7 @@ from django.http.response import HttpResponseBase
 from coordination import roles
 from coordination.admin import checking, trails
 from coordination.admin.forms import MAX_KEY, Filters, optional
+from coordination.admin.paging import Listing
 from coordination.admin.sections import Section, exact_bytes, url_of
 from provenance import erased
 from provenance.models import Head, Manifest, Record
@@ -28,12 +29,15 @@ class RecordFilters(Filters):
     q = optional("Address", "A whole address, or how it starts")
     rev = forms.IntegerField(label="Revision", required=False, min_value=0, max_value=MAX_KEY)
 
-    def listed(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        """Too many matches to sort by age are listed as their index has them, by address."""
-        rows = self.narrow(rows)
-        if self.cleaned_data["q"] and rows[MAX_SORTED:].exists():
-            self.order = "delta_id" if self._is_whole_address else "address"
-        return rows
+    is_by_address = False
+
+    def listing(self, every: QuerySet[Any]) -> Listing[Any]:
+        """Too many matches to sort by age are listed as their index has them."""
+        rows = self.narrow(every)
+        if not self.cleaned_data["q"] or not rows[MAX_SORTED:].exists():
+            return Listing(every, rows)
+        self.is_by_address = not self._is_whole_address
+        return Listing(every, rows, "address" if self.is_by_address else "delta_id")
 
     @cached_property
     def _is_whole_address(self) -> bool:

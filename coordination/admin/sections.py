@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 
 from coordination import roles
 from coordination.admin.forms import Action, Filters, render
-from coordination.admin.paging import Page, page_of
+from coordination.admin.paging import Page
 from runtime.errors import Refusal
 
 M = TypeVar("M", bound=Model)
@@ -149,11 +149,8 @@ class Section(_ModelAdmin, Generic[M]):
         filters = self.filters(request.GET)
         page: Page[M] = Page([], None, None)
         if filters.is_valid():
-            every, cursor = self.get_queryset(request), filters.cleaned_data
-            rows = filters.listed(every)
-            page = page_of(
-                every, rows, filters.order, self.list_per_page, cursor["before"], cursor["after"]
-            )
+            listing, cursor = filters.listing(self.get_queryset(request)), filters.cleaned_data
+            page = listing.page(self.list_per_page, cursor["before"], cursor["after"])
         context = {
             "lede": self.lede,
             "filters": filters,

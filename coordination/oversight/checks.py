@@ -85,4 +85,6 @@ def _note(**facts: object) -> None:
 
 
 def _size() -> int:
-    return Manifest.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+    """About how many manifests there are, without counting them."""
+    ids = Manifest.objects.order_by("pk").values_list("pk", flat=True)
+    return (ids.last() or 0) - (ids.first() or 0) + 1

@@ -2,7 +2,7 @@
 
 import re
 
-from django.db.models import F, Max, Min, Q
+from django.db.models import BigIntegerField, ExpressionWrapper, F, Max, Min, Q, QuerySet
 
 from coordination.models import Span
 from coordination.oversight import indexing, outputs
@@ -34,6 +34,13 @@ def one_of(column: str, guesses: list[str]) -> Q:
     return Q(**{f"{column}__in": real})
 
 
+def within(rows: QuerySet[Manifest], period: Period) -> QuerySet[Manifest]:
+    """Adding zero hides the time index, which would have the whole period sorted by id."""
+    # Left to itself Django types the sum as 32 bits, and drops any bound beyond that.
+    at_ms = ExpressionWrapper(F("issued_at_ms") + 0, BigIntegerField())
+    return rows.alias(at_ms=at_ms).filter(period.covers("at_ms"))
+
+
 def id_range(period: Period, operation: str) -> Q:
     """The ids between which all such manifests lie. Every index ends in the id, so it can seek."""
     named = Q(operation=operation) if operation else Q()
@@ -49,7 +56,7 @@ def id_range(period: Period, operation: str) -> Q:
             ).values(),
         ]
     ids = [end for end in ends if end is not None]
-    return Q(pk__range=(min(ids), max(ids))) if ids else Q(pk__in=())
+    return Q(pk__gte=min(ids), pk__lte=max(ids)) if ids else Q(pk__in=())
 
 
 def _hashed(sha: str) -> Q:

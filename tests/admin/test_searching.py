@@ -1,15 +1,19 @@
 """Searches lean on indexes built in the background, and must be right before and after."""
 
+from itertools import chain
+
 import pytest
 from django.db import connection
 
 from coordination.admin import records
+from coordination.admin.manifests import Manifests
 from coordination.admin.sections import url_of
+from coordination.models import AISystem
 from coordination.oversight import indexing, searching
 from coordination.oversight.periods import Period, today
 from provenance import transparency
 from provenance.models import Delta, Manifest, Record
-from tests.admin.pages import link, listed, put, stored
+from tests.admin.pages import link, listed, put, register, stored
 
 DAY = 86_400
 
@@ -90,3 +94,22 @@ def test_a_search_with_very_many_records_pages_through_all(
     rows = first.context["page"].rows + second.context["page"].rows
     assert [record.address[-1] for record in rows] == expected
     assert [record.content["data"] for record in rows[-3:]] == [3, 2, 0]
+
+
+def test_a_systems_calls_are_merged_from_its_agents_and_rooms(
+    officer, alice, enrol, room, monkeypatch
+):
+    monkeypatch.setattr(Manifests, "list_per_page", 2)
+    bob, outsider = enrol("bob"), enrol("carol")
+    register(officer, agents=["agent:alice", "agent:bob"], rooms=room.slug)
+    for number, agent in enumerate([alice, bob, outsider, alice, alice, alice]):
+        put(agent, number)
+    system = AISystem.objects.get()
+
+    pages = [officer.get(url_of(Manifest), {"system": system.pk})]
+    while pages[-1].context["page"].older:
+        pages.append(officer.get(link(pages[-1], "Older")))
+
+    shown = [page.context["page"].rows for page in pages]
+    assert list(chain(*shown)) == list(Manifest.objects.filter(system.activity).order_by("-pk"))
+    assert officer.get(link(pages[2], "Newer")).context["page"].rows == shown[1]
