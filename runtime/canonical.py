@@ -10,18 +10,23 @@ import msgspec
 import rfc8785
 
 MAX_DEPTH = 64
+# An answer wraps what a request held in more levels, so whoever reads one allows more.
+MAX_ANSWER_DEPTH = 2 * MAX_DEPTH
 MAX_INTEGER = 2**53 - 1
 
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
-# msgspec's sorted output is RFC 8785 except in how it writes floats, in accepting huge integers
-# and in how it orders keys that mix U+E000-U+FFFF with astral characters. A match inside a string
-# only costs the slower encoder.
+# msgspec's sorted output is RFC 8785 but for the order of keys that hold astral characters, and
+# these numbers: huge integers, whole floats, and those it writes as 1e16 and up or as 1e-6.
+_ODD_NUMBER = re.compile(rb"([:,\[])(-?(?:\d{16,}+|\d++(?:\.0|(?:\.\d++)?e(?:\d++|-6))))(?=[,\]}])")
+_STRING_OR_ODD_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|' + _ODD_NUMBER.pattern)
+# A first look, at text with separators and digits made alike, so that the pattern can open with
+# a literal: `re` finds those four times faster.
+_ALIKE = bytes.maketrans(b",[+-123456789", b"::00000000000")
 _FLOAT_OR_HUGE_INTEGER = re.compile(rb":0(?:0{15,}|0*[.e][0e]+)[:\]}]")
-# Applied first, so that the pattern can open with a literal: `re` finds those four times faster.
-_SEPARATORS_AND_DIGITS_ALIKE = bytes.maketrans(b",[+-123456789", b"::00000000000")
-_LATE_BMP = re.compile(rb"[\xee\xef]")
-_ASTRAL = re.compile(rb"[\xf0-\xf4]")
+_ASTRAL_KEY = re.compile(rb'[\xf0-\xf4](?:[^"\\\xf0-\xf4]++|\\.)*+":')
+# Set around what `encoded` made. JSON text never holds this byte.
+_FENCE = b"\0"
 
 
 class NotCanonical(ValueError):
@@ -29,20 +34,26 @@ class NotCanonical(ValueError):
 
 
 def dumps(value: object) -> bytes:
-    """Encode plain data or msgspec structs. A `msgspec.Raw` inside must already be canonical."""
+    """Encode plain data or msgspec structs, which may hold what `encoded` returns."""
+    is_number = isinstance(value, int | float)
     try:
-        encoded = _encode_sorted(value)
-        if (
-            isinstance(value, int | float)
-            or _FLOAT_OR_HUGE_INTEGER.search(encoded.translate(_SEPARATORS_AND_DIGITS_ALIKE))
-            or (not encoded.isascii() and _ASTRAL.search(encoded) and _LATE_BMP.search(encoded))
-        ):
-            return rfc8785.dumps(msgspec.json.decode(encoded))
+        pieces = _encode_sorted(value).split(_FENCE)
+        for index in range(0, len(pieces), 2):
+            piece = pieces[index]
+            if is_number or (not piece.isascii() and _ASTRAL_KEY.search(piece)):
+                return rfc8785.dumps(msgspec.json.decode(b"".join(pieces)))
+            if _FLOAT_OR_HUGE_INTEGER.search(piece.translate(_ALIKE)) and _ODD_NUMBER.search(piece):
+                pieces[index] = _STRING_OR_ODD_NUMBER.sub(_respelled, piece)
     except UnicodeEncodeError:
         raise NotCanonical("a string holds a lone surrogate") from None
     except rfc8785.CanonicalizationError as error:
         raise NotCanonical(str(error)) from None
-    return encoded
+    return b"".join(pieces)
+
+
+def encoded(value: object) -> Any:
+    """A stand-in for data that `loads` accepted: `dumps` only copies it, however large."""
+    return msgspec.Raw(_FENCE + dumps(value) + _FENCE)
 
 
 def loads(text: bytes, *, max_depth: int = MAX_DEPTH) -> Any:
@@ -75,6 +86,11 @@ def sha256_hex(data: bytes) -> str:
 def sha(value: object) -> str:
     """The hex SHA-256 of a value's canonical bytes: what every `_sha` field holds."""
     return sha256_hex(dumps(value))
+
+
+def _respelled(token: re.Match[bytes]) -> bytes:
+    delimiter, number = token.groups()
+    return delimiter + rfc8785.dumps(msgspec.json.decode(number)) if number else token[0]
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -114,7 +114,7 @@ class Exchange:
 
     def _presented(self, result: object) -> object:
         if self.is_slash_method:
-            return slash.result_to_legacy(msgspec.to_builtins(result))
+            return slash.result_to_legacy(msgspec.json.decode(canonical.dumps(result)))
         return result
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http.response import HttpResponseBase
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from coordination.a2a import admission, push, streams, tasks, wire
 from coordination.a2a.errors import A2AError, Reason
@@ -25,7 +26,7 @@ NOTES_TABLE = "notes"
 def send(exchange: Exchange, request: wire.Send) -> HttpResponseBase:
     if exchange.agent is None:
         return json_response(_operate(exchange, request))
-    reply, snapshot = _write_once(exchange, request, lambda: intake.accept(exchange, request))
+    reply, snapshot = _write_once(exchange, request, intake.accept)
     if request.configuration.return_immediately or snapshot.state in wire.SETTLED:
         return json_response(reply)
     return streams.when_settled(exchange, snapshot.task.id, request.configuration.history_length)
@@ -34,7 +35,7 @@ def send(exchange: Exchange, request: wire.Send) -> HttpResponseBase:
 def send_streaming(exchange: Exchange, request: wire.Send) -> HttpResponseBase:
     if exchange.agent is None:
         return one_frame(_operate(exchange, request))
-    reply, snapshot = _write_once(exchange, request, lambda: intake.accept(exchange, request))
+    reply, snapshot = _write_once(exchange, request, intake.accept)
     if snapshot.state in wire.SETTLED:
         return one_frame(reply)
     return streams.of_send(exchange, snapshot, reply)
@@ -52,11 +53,11 @@ def _operate(exchange: Exchange, request: wire.Send) -> bytes:
     if not operation.writes:
         return _read(exchange, message, operation, arguments)
 
-    def write() -> Snapshot:
+    def write(exchange: Exchange, request: wire.Send) -> Snapshot:
         context_id = message.context_id or str(uuid.uuid4())
         result = wire.Artifact("result", [wire.Part(data=operation.function(call, arguments))])
         status = wire.Status(wire.State.COMPLETED, timestamp=clock.iso(call.now_ms))
-        history = [wire.placed(message, task_id, context_id)]
+        history = [wire.placed(request.message, task_id, context_id)]
         task = wire.Task(task_id, status, context_id, [result], history)
         snapshot = Snapshot(exchange.owner, call.capability, task)
         tasks.create(call, snapshot)
@@ -93,17 +94,18 @@ def _read(exchange: Exchange, message: wire.Message, operation: Operation, argum
 
 
 def _write_once(
-    exchange: Exchange, request: wire.Send, write: Callable[[], Snapshot]
+    exchange: Exchange, request: wire.Send, write: Callable[[Exchange, wire.Send], Snapshot]
 ) -> tuple[bytes, Snapshot]:
     """Write first, and look for an earlier send only if refused: new sends pay no query."""
     call, history_length = exchange.call, request.configuration.history_length
     admission.refuse_replay(call)
+    request = replace(request, message=_encoded(request.message))
     if request.message.message_id:
         call.once_key = canonical.sha([exchange.owner, exchange.agent_name, request.message])
     written: list[Snapshot] = []
 
     def answer() -> wire.Frame:
-        written.append(write())
+        written.append(write(exchange, request))
         return written[0].as_answer(history_length)
 
     try:
@@ -116,6 +118,12 @@ def _write_once(
             raise
     snapshot = _first_task(exchange, first)
     return exchange.attest(snapshot.as_answer(history_length)), snapshot
+
+
+def _encoded(message: wire.Message) -> wire.Message:
+    """The task and the answer repeat the message, and are encoded while all other writers wait."""
+    metadata = message.metadata and canonical.encoded(message.metadata)
+    return replace(message, parts=canonical.encoded(message.parts), metadata=metadata)
 
 
 def _first_task(exchange: Exchange, first: Delta) -> Snapshot:

@@ -22,7 +22,7 @@ def verify_answers(server_key: str | Keyring) -> Callable[[Any], Awaitable[None]
 
         def check(answer: bytes) -> None:
             try:
-                parsed = canonical.loads(answer, max_depth=2 * canonical.MAX_DEPTH)
+                parsed = canonical.loads(answer, max_depth=canonical.MAX_ANSWER_DEPTH)
             except canonical.NotCanonical as error:
                 raise NotVerified(f"The answer cannot be verified: {error}.") from None
             verify_response(parsed, keys, request=request)

@@ -44,7 +44,7 @@ class Connected:
 
 def parse(response: httpx.Response) -> Any:
     try:
-        return canonical.loads(response.content, max_depth=2 * canonical.MAX_DEPTH)
+        return canonical.loads(response.content, max_depth=canonical.MAX_ANSWER_DEPTH)
     except canonical.NotCanonical:
         message = f"{response.url} answered HTTP {response.status_code}, and not with JSON."
         raise Refused("http.not_json", {"message": message}) from None

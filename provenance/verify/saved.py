@@ -23,8 +23,7 @@ def text(saved: bytes) -> str:
 
 def document(saved: bytes, what: str) -> Any:
     try:
-        # An answer nests a row's data deeper than the request that wrote it could.
-        return canonical.loads(saved, max_depth=2 * canonical.MAX_DEPTH)
+        return canonical.loads(saved, max_depth=canonical.MAX_ANSWER_DEPTH)
     except canonical.NotCanonical as error:
         raise NotVerified(f"{what} cannot be read: {error}.") from None
 

@@ -121,3 +121,29 @@ def test_without_the_signing_key_a_write_rolls_back_unsigned(own, settings, tmp_
     assert refusal(reply) == (-32603, "signing.key_unavailable")
     assert "extensions" not in reply
     assert head() == before
+
+
+@pytest.mark.parametrize("turn", ["own", "gateway", "continued"])
+def test_a_message_is_not_scanned_while_the_revision_counter_is_held(own, carol, monkeypatch, turn):
+    sent = operation("rows.put", **ROW, data=[1e-6, "PAYLOAD"]) | {"metadata": {"a": "PAYLOAD"}}
+    if turn == "continued":
+        sent["taskId"] = carol.start(message("input-required", "PAYLOAD"))["id"]
+    steps, revision, scan = [], Call.revision, canonical._FLOAT_OR_HUGE_INTEGER.search
+
+    def take(call):
+        steps.append("counter")
+        return revision(call)
+
+    def search(text):
+        if b"PAYLOAD" in text and threading.current_thread().name.startswith("api"):
+            steps.append("scan")
+        return scan(text)
+
+    monkeypatch.setattr(Call, "revision", take)
+    monkeypatch.setattr(canonical, "_FLOAT_OR_HUGE_INTEGER", SimpleNamespace(search=search))
+    monkeypatch.setattr(dispatch, "nudge", lambda: None)
+
+    task = (own if turn == "own" else carol).start(sent, returnImmediately=True)
+
+    assert task["history"][-1]["parts"] == sent["parts"]
+    assert [step for step, _ in groupby(steps)] == ["scan", "counter"]

@@ -9,7 +9,7 @@ from coordination.a2a.exchange import Exchange
 from coordination.a2a.gateway import agents, dispatch, journal
 from coordination.a2a.tasks import Snapshot
 from coordination.models import GatewayAgent, Relay
-from runtime import clock
+from runtime import canonical, clock
 
 
 def accept(exchange: Exchange, request: wire.Send) -> Snapshot:
@@ -51,7 +51,14 @@ def _continued(exchange: Exchange, request: wire.Send) -> tuple[Relay, Snapshot]
     working = updates.status_frame(snapshot.task, wire.Status(wire.State.WORKING))
     snapshot = journal.append(call, relay, _carrying(exchange, snapshot, request), working)
     journal.save(call, snapshot)
-    return relay, snapshot
+    return relay, replace(snapshot, task=_encoded(snapshot.task))
+
+
+def _encoded(task: wire.Task) -> wire.Task:
+    """The answer repeats the whole task, and is encoded while all other writers wait."""
+    history = [canonical.encoded(message) for message in task.history]
+    artifacts = [canonical.encoded(artifact) for artifact in task.artifacts]
+    return replace(task, history=history, artifacts=artifacts)
 
 
 def _carrying(exchange: Exchange, snapshot: Snapshot, request: wire.Send) -> Snapshot:
