@@ -34,6 +34,7 @@ MAX_UPLOAD_BYTES = 64 * 1024 * 1024
 EMBEDDED_JOBS = not REDIS_URL
 # How often each server process looks for gateway tasks that a stopped one left behind.
 GATEWAY_SWEEP_SECONDS = 2
+GATEWAY_TASKS_PER_AGENT = read("COORDINATION_GATEWAY_TASKS_PER_AGENT", 256, count)
 
 DEBUG = False
 ALLOWED_HOSTS = [str(urlsplit(PUBLIC_URL).hostname), "localhost", "127.0.0.1", "[::1]"]

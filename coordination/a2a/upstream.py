@@ -15,6 +15,8 @@ from runtime.errors import Invalid
 
 CARD_PATH = "/.well-known/agent-card.json"
 MAX_ANSWER_BYTES = 8 * 1024 * 1024
+# Room for a task to repeat the deepest message, and for our answer to repeat that task.
+MAX_DEPTH = (canonical.MAX_DEPTH + canonical.MAX_ANSWER_DEPTH) // 2
 CONNECT_SECONDS = 10
 UNAVAILABLE = "upstream.unavailable"
 
@@ -177,7 +179,7 @@ async def events(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
 
 
 def _result(body: bytes, kind: type[T]) -> T:
-    match canonical.loads(body):
+    match canonical.loads(body, max_depth=MAX_DEPTH):
         case {"error": {"code": int(code)} as error}:
             raise UpstreamRefusal(code, str(error.get("message", "")))
         case {"result": result}:

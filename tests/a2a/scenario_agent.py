@@ -96,6 +96,9 @@ async def _broken(request):
     chunk = {"artifactId": "nowhere", "parts": [{"text": "lost"}]}
     done = {"taskId": "t", "status": {"state": "TASK_STATE_COMPLETED"}}
     how = request.path_params["how"]
+    if how == "parroting":
+        working["task"]["history"] = [(await request.json())["params"]["message"]]
+        return _stream(working, {"statusUpdate": done})
     if how == "silent":
         await request.body()
         await request.receive()

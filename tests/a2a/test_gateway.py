@@ -1,14 +1,15 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from coordination.a2a.gateway import agents, cancel, dispatch
+from coordination.a2a.gateway import agents, cancel, dispatch, journal
 from coordination.models import GatewayAgent, Relay
 from provenance.models import Manifest, Principal, Record
 from provenance.verify import EXTENSION_URI
 from runtime.errors import Refusal
 from tests.a2a import scenario_agent
-from tests.a2a.calling import Caller, head, message, reason, refusal, state
+from tests.a2a.calling import Caller, change_grant, head, message, reason, refusal, state
 from tests.cast import OPERATOR, manifest_of
 from tests.servers import eventually
 
@@ -202,6 +203,37 @@ def test_waiting_on_an_agent_holds_no_thread_or_lock(behind, own, upstream, sett
         assert state(own.start()) == "COMPLETED"
         assert cancel.cancel_all(OPERATOR) == waiting
         assert {state(each.result()) for each in blocked} == {"CANCELED"}
+
+
+def test_tasks_beyond_the_limit_wait_their_turn_at_that_agent_only(carol, upstream, settings):
+    settings.GATEWAY_TASKS_PER_AGENT = 2
+    agents.add(OPERATOR, "other", upstream.url)
+    change_grant("grant", "carol", "delegate:agent/other")
+    (_, text), _ = carol.hold(), carol.hold()
+    withdrawn, queued = (carol.start(returnImmediately=True)["id"] for _ in range(2))
+
+    assert state(Caller(carol.agent, carol.keys, "/a2a/agents/other").start()) == "COMPLETED"
+    assert state(carol.get(queued)) == "SUBMITTED"
+    assert state(carol.result("CancelTask", id=withdrawn)) == "CANCELED"
+    upstream.release(text)
+
+    carol.until(queued, "COMPLETED")
+    assert len(upstream.received("SendStreamingMessage")) == 4
+
+
+def test_a_caller_cannot_grow_a_task_without_end(carol, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_TASK_BYTES", 5000)
+    task_id = carol.start(message("input-required", "x" * 3000))["id"]
+
+    refused = carol.rpc("SendMessage", message=message(text="x" * 3000, taskId=task_id))
+
+    assert refusal(refused) == (-32602, "task.too_large")
+    assert state(carol.start(message(taskId=task_id))) == "COMPLETED"
+
+
+def test_an_agent_may_repeat_the_deepest_message_that_a_caller_can_send(behind):
+    data = json.loads("[" * 59 + "]" * 59)
+    assert state(behind("/broken/parroting").start(message(parts=[{"data": data}]))) == "COMPLETED"
 
 
 def test_another_worker_takes_over_once_the_lease_has_run_out(carol, upstream, later):

@@ -7,9 +7,12 @@ and any other worker, or this one restarted, takes it up.
 import asyncio
 import logging
 import secrets
+import threading
+from collections import Counter
 
 from django.conf import settings
 from django.db import DatabaseError
+from django.db.models import Q
 
 from coordination.a2a.gateway.relay import Run
 from coordination.models import Relay
@@ -20,6 +23,10 @@ logger = logging.getLogger(__name__)
 LEASE_MS = 12_000
 RENEW_SECONDS = 2
 CLAIMS_PER_SWEEP = 100
+
+# The relays that this process holds, each with a connection: holder to agent.
+_held: dict[str, int] = {}
+_claiming = threading.Lock()
 
 
 def nudge() -> None:
@@ -45,23 +52,36 @@ async def _sweep() -> None:
 
 def _claim() -> list[Relay]:
     """The relays come back with the step that was due, and are stored with the one to resume."""
-    now_ms = clock.now_ms()
-    due = Relay.objects.filter(due_at_ms__lte=now_ms)
-    if not due.exists():
-        return []
-    with db.writing():
-        free = due.select_for_update(skip_locked=True, of=["self"]).select_related("agent")
-        relays = list(free.order_by("due_at_ms")[:CLAIMS_PER_SWEEP])
-        for relay in relays:
-            relay.holder, relay.attempts = secrets.token_hex(16), relay.attempts + 1
-            Relay.objects.filter(pk=relay.pk).update(
-                # A message goes out at most once: an agent's work may not be safe to repeat.
-                step=Relay.Step.FOLLOW if relay.step == Relay.Step.SEND else relay.step,
-                holder=relay.holder,
-                attempts=relay.attempts,
-                due_at_ms=now_ms + LEASE_MS,
-            )
-    return relays
+    now_ms, limit = clock.now_ms(), settings.GATEWAY_TASKS_PER_AGENT
+    with _claiming:
+        busy = Counter(_held.copy().values())
+        full = [agent for agent, count in busy.items() if count >= limit]
+        # A cancel never queues behind the work that it is to end.
+        has_room = Q(step=Relay.Step.CANCEL) | ~Q(agent__in=full)
+        due = Relay.objects.filter(has_room, due_at_ms__lte=now_ms)
+        if not due.exists():
+            return []
+        claimed = []
+        with db.writing():
+            free = due.select_for_update(skip_locked=True, of=["self"]).select_related("agent")
+            for relay in free.order_by("due_at_ms")[:CLAIMS_PER_SWEEP]:
+                busy[relay.agent_id] += 1
+                if relay.step == Relay.Step.CANCEL or busy[relay.agent_id] <= limit:
+                    claimed.append(_leased(relay, now_ms))
+        _held.update((relay.holder, relay.agent_id) for relay in claimed)
+    return claimed
+
+
+def _leased(relay: Relay, now_ms: int) -> Relay:
+    relay.holder, relay.attempts = secrets.token_hex(16), relay.attempts + 1
+    Relay.objects.filter(pk=relay.pk).update(
+        # A message goes out at most once: an agent's work may not be safe to repeat.
+        step=Relay.Step.FOLLOW if relay.step == Relay.Step.SEND else relay.step,
+        holder=relay.holder,
+        attempts=relay.attempts,
+        due_at_ms=now_ms + LEASE_MS,
+    )
+    return relay
 
 
 async def _hold(relay: Relay) -> None:
@@ -69,12 +89,14 @@ async def _hold(relay: Relay) -> None:
     try:
         while not (await asyncio.wait([work], timeout=RENEW_SECONDS))[0]:
             if not await pool.run(_renew, relay):
-                return
-        work.result()
-        # A failure leaves a cancel to pass on.
-        await _sweep()
+                break
+        else:
+            work.result()
     finally:
         work.cancel()
+        del _held[relay.holder]
+    # Another task may be waiting for the place, and a failure leaves a cancel to pass on.
+    await _sweep()
 
 
 def _renew(relay: Relay) -> bool:

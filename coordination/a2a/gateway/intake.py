@@ -10,6 +10,7 @@ from coordination.a2a.gateway import agents, dispatch, journal
 from coordination.a2a.tasks import Snapshot
 from coordination.models import GatewayAgent, Relay
 from runtime import canonical, clock
+from runtime.errors import TooLarge
 
 
 def accept(exchange: Exchange, request: wire.Send) -> Snapshot:
@@ -50,7 +51,9 @@ def _continued(exchange: Exchange, request: wire.Send) -> tuple[Relay, Snapshot]
     tasks.require_open(snapshot, request.message)
     working = updates.status_frame(snapshot.task, wire.Status(wire.State.WORKING))
     snapshot = journal.append(call, relay, _carrying(exchange, snapshot, request), working)
-    journal.save(call, snapshot)
+    if journal.save(call, snapshot) > journal.MAX_TASK_BYTES:
+        why = f"The task would grow past {journal.MAX_TASK_BYTES} bytes; start a new one."
+        raise TooLarge("task.too_large", why)
     return relay, replace(snapshot, task=_encoded(snapshot.task))
 
 

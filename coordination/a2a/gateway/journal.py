@@ -10,6 +10,8 @@ from coordination.models import PushTarget, Relay, TaskEntry
 from provenance.calls import Call
 from runtime import clock, wakeups
 
+MAX_TASK_BYTES = 32 * 1024 * 1024
+
 
 def lock(task_id: str) -> Relay:
     relays = Relay.objects.select_for_update(of=["self"])
@@ -42,10 +44,10 @@ def append(call: Call, relay: Relay, before: Snapshot, frame: wire.Frame) -> Sna
     return after
 
 
-def save(call: Call, snapshot: Snapshot) -> None:
-    """Log the whole task, so that reading it takes one record."""
+def save(call: Call, snapshot: Snapshot) -> int:
+    """Log the whole task, so that reading it takes one record. Returns its size."""
     refs = {ref for message in snapshot.task.history for ref in tasks.references(message)}
-    call.put(snapshot.address, snapshot, sorted(refs))
+    return call.put(snapshot.address, snapshot, sorted(refs))
 
 
 def end(call: Call, relay: Relay, status: wire.Status, *, tell_agent: bool = True) -> Snapshot:

@@ -20,7 +20,6 @@ from provenance.actors import Actor
 from provenance.calls import Call
 from runtime import clock, db, pool, wakeups
 
-MAX_TASK_BYTES = 32 * 1024 * 1024
 MAX_ATTEMPTS = 5
 FIRST_POLL_SECONDS = 0.05
 LONGEST_POLL_SECONDS = 2
@@ -185,8 +184,8 @@ class Run:
                 snapshot = journal.append(call, relay, self.snapshot, frame)
             except updates.UnknownArtifact as error:
                 raise upstream.nonsense(error) from None
-            if relay.size > MAX_TASK_BYTES:
-                text = f"The task has grown past {MAX_TASK_BYTES} bytes."
+            if relay.size > journal.MAX_TASK_BYTES:
+                text = f"The task has grown past {journal.MAX_TASK_BYTES} bytes."
                 raise UpstreamFailure("upstream.too_large", text)
             if snapshot.state in wire.SETTLED:
                 journal.save(call, snapshot)
