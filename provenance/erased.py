@@ -7,10 +7,15 @@ from provenance.models import ErasedSpan
 from runtime.errors import Gone
 
 
-def refuse_replay(name: str, rev: int) -> None:
-    """Refuse to show an address, or a `collection`, at a revision where part of it was erased."""
+def was_erased(name: str, rev: int, *, after: int = 0) -> bool:
+    """Whether part of what an address, or a `collection`, held at `rev` has gone since `after`."""
     spans = ErasedSpan.objects.filter(digest=digest(name), first_rev__lte=rev)
-    if spans.alias(until=Coalesce("until_rev", "erasure__rev")).filter(until__gt=rev).exists():
+    spans = spans.alias(until=Coalesce("until_rev", "erasure__rev"))
+    return spans.filter(until__gt=rev, erasure__rev__gt=after).exists()
+
+
+def refuse_replay(name: str, rev: int, *, after: int = 0) -> None:
+    if was_erased(name, rev, after=after):
         raise Gone("record.erased", f"What stood here at revision {rev} has been erased.")
 
 

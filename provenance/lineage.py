@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, tee
 from typing import Annotated, Any
 
 import msgspec
@@ -59,33 +58,37 @@ def is_cited(address: str) -> bool:
 def get(call: Call, request: Query) -> dict[str, Any]:
     """The readable records that an address derives from, each in the version that was cited."""
     _read(call, request.address)
+    if call.is_replay:
+        erased.refuse_replay(request.address, call.read_rev)
     root = records.at(request.address, call.read_rev)
     if root is None:
         raise NotFound("record.not_found", f"There is no record {request.address}.")
     # A replay shows what the caller could see then, or is refused: it is never filtered anew.
     viewer = _as_at(call.actor, call.read_rev) if call.is_replay else call.actor
-    walk, again = tee(ancestors(viewer, root))
-    fitting = records.within_budget(islice(walk, MAX_ANCESTORS))
-    truncated = next(islice(again, len(fitting), None), None) is not None
-    shown = [_shown(call, viewer, record) for record in (root, *fitting)]
+    found, truncated = records.within_budget(ancestors(viewer, root), MAX_ANCESTORS, records.size)
     if call.is_replay:
-        for address in {ref for each in shown for ref in each["refs"]}:
-            erased.refuse_replay(address, call.read_rev)
+        for address, rev in {cited for each in (root, *found) for cited in _citations(each)}:
+            erased.refuse_replay(address, rev, after=call.read_rev)
+    shown = [_shown(call, viewer, record) for record in (root, *found)]
     return {**shown[0], "records": shown[1:], "truncated": truncated}
 
 
 def ancestors(actor: Actor, record: Record) -> Iterator[Record]:
-    """Nearest first. What lies behind an unreadable record stays hidden with it."""
-    seen, waiting = {record.pk}, deque([record])
+    """Nearest first. What lies behind an unreadable or erased record stays hidden with it."""
+    seen, waiting = {record.pk}, deque(_citations(record))
     while waiting:
-        citing = waiting.popleft()
-        for address in _readable(actor, citing.refs):
-            # A record that names its own address builds on the version before it.
-            cited = records.at(address, citing.rev - (address == citing.address))
-            if cited and cited.pk not in seen:
-                seen.add(cited.pk)
-                waiting.append(cited)
-                yield cited
+        address, rev = waiting.popleft()
+        cited = records.can_read(actor, address) and records.at(address, rev)
+        # Where the version cited is gone, the one found is an earlier one.
+        if cited and cited.pk not in seen and not erased.was_erased(address, rev):
+            seen.add(cited.pk)
+            waiting += _citations(cited)
+            yield cited
+
+
+def _citations(record: Record) -> list[tuple[str, int]]:
+    """A record that names its own address builds on the version before it."""
+    return [(address, record.rev - (address == record.address)) for address in record.refs]
 
 
 def _shown(call: Call, viewer: Actor, record: Record) -> dict[str, Any]:
@@ -103,8 +106,6 @@ def _read(call: Call, address: str) -> str:
     if capability is None:
         raise NotPermitted("capability.not_granted", f"{call.actor.name} may not read {address}.")
     _exercise(call, capability)
-    if call.is_replay:
-        erased.refuse_replay(address, call.read_rev)
     return capability
 
 

@@ -1,12 +1,15 @@
 """Reading the log, and who may read what."""
 
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from provenance import capabilities
 from provenance.actors import Actor
 from provenance.models import Record
 from runtime import sql
 from runtime.fields import escape_nul
+
+T = TypeVar("T")
 
 ANSWER_BYTES = 4 * 1024 * 1024
 
@@ -24,16 +27,20 @@ def at(address: str, rev: int) -> Record | None:
     return None if record is None or record.is_deletion else record
 
 
-def within_budget(found: Iterable[Record]) -> list[Record]:
-    """As many from the start as one answer should carry, and at least one. It reads one more."""
-    fitting: list[Record] = []
-    size = 0
-    for record in found:
-        size += len(record.body or b"")
-        if fitting and size > ANSWER_BYTES:
-            break
-        fitting.append(record)
-    return fitting
+def within_budget(found: Iterable[T], limit: int, size: Callable[[T], int]) -> tuple[list[T], bool]:
+    """As many from the start as one answer should carry, at least one; and whether more follow."""
+    taken: list[T] = []
+    total = 0
+    for each in found:
+        total += size(each)
+        if len(taken) == limit or (taken and total > ANSWER_BYTES):
+            return taken, True
+        taken.append(each)
+    return taken, False
+
+
+def size(record: Record) -> int:
+    return len(record.body or b"")
 
 
 def read_rule(kind: str) -> Callable[[ReadRule], ReadRule]:

@@ -127,10 +127,11 @@ def page(call: Call, request: Listing) -> dict[str, Any]:
     if call.is_replay:
         erased.refuse_replay(request.prefix, call.read_rev)
     found = _rows_after(request, _id_in(request.cursor), call.read_rev)
-    shown = [_shown(call, record) for record in records.within_budget(found[: request.limit])]
+    fitting, has_more = records.within_budget(found, request.limit, records.size)
+    shown = [_shown(call, record) for record in fitting]
     cursor = None
-    if len(found) > len(shown):
-        cursor = signing.encode_base64url(RowKey.of(shown[-1]["address"]).id.encode())
+    if has_more:
+        cursor = signing.encode_base64url(RowKey.of(fitting[-1].address).id.encode())
     return {"rows": shown, "next_cursor": cursor}
 
 

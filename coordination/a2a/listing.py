@@ -7,21 +7,28 @@ from msgspec.structs import replace
 
 from coordination.a2a import tasks, updates, wire
 from coordination.a2a.exchange import Exchange
+from coordination.a2a.tasks import Snapshot
 from coordination.models import TaskEntry
-from provenance import authority
+from provenance import authority, records
+from provenance.calls import Call
+from provenance.models import Record
 from runtime import clock, db
 
 
 def page(exchange: Exchange, request: wire.TaskFilter) -> dict[str, Any]:
+    call = exchange.call
     with db.snapshot():
-        exchange.call.read_rev = authority.now().rev
+        call.read_rev = authority.now().rev
         matching = _matching(exchange, request)
         entries = list(_after(matching, request.page_token)[: request.page_size + 1])
-        shown = [_shown(exchange, entry, request) for entry in entries[: request.page_size]]
+        found = (tasks.find(call, each.agent, each.task_id, call.read_rev) for each in entries)
+        fitting, has_more = records.within_budget(found, request.page_size, _size)
         total = matching.count()
+    shown = [_shown(call, snapshot, sources, request) for snapshot, sources in fitting]
     token = ""
-    if len(entries) > request.page_size:
-        token = f"{entries[-2].status_at_ms}-{entries[-2].first_rev}"
+    if has_more:
+        last = entries[len(shown) - 1]
+        token = f"{last.status_at_ms}-{last.first_rev}"
     return {
         "tasks": shown,
         "nextPageToken": token,
@@ -54,7 +61,14 @@ def _after(entries: QuerySet[TaskEntry], token: str) -> QuerySet[TaskEntry]:
     return entries.filter(status_at_ms__lte=at_ms).exclude(status_at_ms=at_ms, first_rev__gte=rev)
 
 
-def _shown(exchange: Exchange, entry: TaskEntry, request: wire.TaskFilter) -> wire.Task:
-    task = tasks.read(exchange.call, entry.agent, entry.task_id).task
-    task = updates.with_history(task, request.history_length)
+def _size(found: tuple[Snapshot, list[Record]]) -> int:
+    return sum(map(records.size, found[1]))
+
+
+def _shown(
+    call: Call, snapshot: Snapshot, sources: list[Record], request: wire.TaskFilter
+) -> wire.Task:
+    call.require(snapshot.reading)
+    tasks.show(call, snapshot.reading, sources)
+    task = updates.with_history(snapshot.task, request.history_length)
     return task if request.include_artifacts else replace(task, artifacts=[])

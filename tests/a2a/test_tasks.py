@@ -96,6 +96,20 @@ def test_a_list_pages_through_tasks_newest_first(own, monkeypatch):
     assert "artifacts" not in pages[0]["tasks"][0]
 
 
+def test_large_tasks_end_a_page_early(own, monkeypatch):
+    monkeypatch.setattr("provenance.records.ANSWER_BYTES", 25_000)
+    ids = [own.start(message(text="x" * 10_000))["id"] for _ in range(3)]
+
+    first = own.result("ListTasks")
+    last = own.result("ListTasks", pageToken=first["nextPageToken"])
+
+    assert [[task["id"] for task in page["tasks"]] for page in (first, last)] == [
+        ids[:0:-1],
+        ids[:1],
+    ]
+    assert last["nextPageToken"] == ""
+
+
 def test_a_list_filters_by_state_and_time(carol, later):
     waiting = carol.start(message("input-required"))
     later(60)

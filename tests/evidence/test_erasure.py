@@ -201,3 +201,30 @@ def test_the_command_counts_first_and_erases_only_when_told_to(written, capsys):
 
     assert "Erased 4 records" in capsys.readouterr().out
     assert not tables_holding("SECRET")
+
+
+def test_lineage_does_not_pass_off_an_earlier_version_as_the_erased_one(alice, enrol):
+    sam = enrol("sam", grants=["write:workspace/alice"])
+    source = alice.do("rows.put", **TABLE, id="source", data="first")["address"]
+    sam.do("rows.put", **TABLE, id="source", data="SECRET second")
+    report = alice.do("rows.put", **TABLE, id="report", data=1, refs=[source])["address"]
+    before = {"hydrate_log_rev": alice.do("rows.put", **TABLE, id="source", data="third")["rev"]}
+
+    done = erase(Subject("person", "sam"))
+
+    now = alice.do("lineage.get", address=report)
+    assert now["records"] == []
+    assert alice.do("lineage.get", {"hydrate_log_rev": done.rev}, address=report) == now
+    assert reason(alice.send("lineage.get", before, address=report)) == "record.erased"
+
+
+def test_a_replayed_lineage_is_refused_when_a_task_in_it_was_erased(alice, written):
+    task = f"task:{written['result']['task']['id']}"
+    report = alice.do("rows.put", **TABLE, id="report", data=1, refs=[task])
+
+    erase(ROW)
+
+    replay = alice.send(
+        "lineage.get", {"hydrate_log_rev": report["rev"]}, address=report["address"]
+    )
+    assert reason(replay) == "record.erased"
