@@ -12,6 +12,7 @@ from a2a.utils.signing import InvalidSignaturesError, create_signature_verifier
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from google.protobuf.json_format import ParseDict
 
+from coordination.client import verify_answers
 from provenance import authority
 from provenance.verify import EXTENSION_URI
 from tests.a2a.calling import ROW, message, operation
@@ -26,10 +27,12 @@ def card_verifier():
 
 
 def run(url, token, story, streaming=False):
+    """The hook only looks: the test fails on any answer or frame whose manifest does not hold."""
     verifier = card_verifier()
+    hooks = {"response": [verify_answers(authority.now().authority.signer.public_text)]}
 
     async def main():
-        async with httpx.AsyncClient(headers=bearer(token), timeout=30) as http:
+        async with httpx.AsyncClient(headers=bearer(token), timeout=30, event_hooks=hooks) as http:
             config = ClientConfig(httpx_client=http, streaming=streaming)
             await story(await create_client(url, config, signature_verifier=verifier))
 

@@ -1,11 +1,17 @@
 import hashlib
 import json
+import threading
+from itertools import groupby
+from types import SimpleNamespace
 
 import pytest
 
+from coordination.a2a.gateway import dispatch
 from provenance import authority
+from provenance.calls import Call
 from provenance.models import Manifest
 from provenance.verify import EXTENSION_URI, verify_response
+from runtime import canonical
 from tests.a2a.calling import ROW, head, message, operation, refusal
 from tests.cast import manifest_of
 
