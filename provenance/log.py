@@ -116,6 +116,8 @@ def _append(call: Call, result: T) -> Answer[T]:
     delta_sha = canonical.sha([record.hash for record in call.records])
     rev = call.revision()
     manifest, manifest_row = manifests.sign(call, body, delta_sha=delta_sha)
+    # The delta goes first, so that a repeat is refused before it uses up a manifest's id: the
+    # tree has to watch each missing id for a day, in case it is only late.
     batches: dict[sql.Insert, list[sql.Row]] = {
         _DELTAS: [(rev, delta_sha, call.operation, call.now_ms, call.once_key)],
         _RECORDS: [

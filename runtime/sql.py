@@ -118,10 +118,12 @@ class Insert:
 
 
 def insert_together(batches: dict[Insert, list[Row]]) -> None:
-    """Insert into several tables, in one round trip where round trips cost."""
+    """Insert into the first table, then the others; in one round trip where round trips cost."""
     if db.is_postgresql() and sum(map(len, batches.values())) <= MAX_ROWS_PER_STATEMENT:
-        statement = _combined(tuple((insert, len(rows)) for insert, rows in batches.items()))
-        run(statement, [value for rows in batches.values() for row in rows for value in row])
+        # PostgreSQL runs the main statement, written last, before clauses that it does not read.
+        written = list(reversed(batches.items()))
+        statement = _combined(tuple((insert, len(rows)) for insert, rows in written))
+        run(statement, [value for _, rows in written for row in rows for value in row])
         return
     for insert, rows in batches.items():
         insert.add_all(rows)

@@ -205,3 +205,15 @@ def test_a_running_server_signs_checkpoints_by_itself_and_follows_a_rotation(dep
 
         assert checkpoints.verify(http.get("/log/checkpoint").text, Keyring.of(new_key)).size == 1
         assert new_key in http.get("/.well-known/agent-card.json").text
+
+
+def test_a_resend_leaves_no_gap_for_the_tree_to_watch(alice):
+    sent = {"messageId": "m1", "role": "ROLE_USER", "parts": [{"text": "again"}]}
+    first = alice.rpc("SendMessage", message=sent)
+    transparency.advance()
+    gaps = Sequencer.objects.get().gaps
+
+    assert alice.rpc("SendMessage", message=sent)["result"] == first["result"]
+    transparency.advance()
+
+    assert Sequencer.objects.get().gaps == gaps
