@@ -7,7 +7,8 @@ import msgspec
 from django.db.models import QuerySet
 
 from coordination.a2a import tasks, wire
-from coordination.models import PushTarget, Relay, TaskEntry
+from coordination.a2a.gateway import agents
+from coordination.models import GatewayAgent, PushTarget, Relay, TaskEntry
 from provenance import keepers, live, paging
 from provenance.keepers import Plan, Subject
 from provenance.models import Record
@@ -20,6 +21,8 @@ def _check() -> Iterator[str]:
     yield from live.compare(TaskEntry.objects.all(), _entry, TASKS, "[^/]+", _snapshot)
     pushes = PushTarget.objects.all()
     yield from live.compare(pushes, lambda push: (push.address, {}), TASKS, "[^/]+/push#.+")
+    served = GatewayAgent.objects.all()
+    yield from live.compare(served, lambda each: (each.address, agents.describe(each)), "gateway:")
 
 
 def _entry(entry: TaskEntry) -> tuple[str, dict[str, Any]]:

@@ -45,6 +45,10 @@ class GatewayAgent(models.Model):
         return self.name
 
     @property
+    def address(self) -> str:
+        return f"gateway:{self.name}"
+
+    @property
     def capability(self) -> str:
         return f"delegate:agent/{self.name}"
 

@@ -1,6 +1,7 @@
 import pytest
 
 from coordination.a2a.gateway import agents
+from provenance import integrity
 from tests.a2a import scenario_agent
 from tests.a2a.calling import Caller, keys_of
 from tests.cast import OPERATOR
@@ -9,7 +10,9 @@ from tests.receiver import receiver
 
 @pytest.fixture
 def keys(http):
-    return keys_of(http)
+    """Every test that calls the server ends with a check of the whole log."""
+    yield keys_of(http)
+    assert integrity.check().findings == []
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 
 from coordination.a2a.gateway import agents, cancel, dispatch, journal
 from coordination.models import GatewayAgent, Relay
+from provenance import integrity
 from provenance.models import Manifest, Principal, Record
 from provenance.verify import EXTENSION_URI
 from runtime.errors import Refusal
@@ -234,6 +235,15 @@ def test_a_caller_cannot_grow_a_task_without_end(carol, monkeypatch):
 def test_an_agent_may_repeat_the_deepest_message_that_a_caller_can_send(behind):
     data = json.loads("[" * 59 + "]" * 59)
     assert state(behind("/broken/parroting").start(message(parts=[{"data": data}]))) == "COMPLETED"
+
+
+def test_an_agent_pointed_elsewhere_behind_the_logs_back_is_named(carol):
+    agent = GatewayAgent.objects.get()
+    GatewayAgent.objects.update(endpoint=f"{agent.endpoint}elsewhere")
+    [finding] = integrity.check().findings
+    agent.save()
+
+    assert "gateway:echo has another endpoint" in finding
 
 
 def test_another_worker_takes_over_once_the_lease_has_run_out(carol, upstream, later):

@@ -99,9 +99,8 @@ def _is_plain_http_url(url: str) -> bool:
     return has_address and parts.scheme in ("http", "https") and parts.username is None
 
 
-def _save(call: Call, agent: GatewayAgent) -> dict[str, Any]:
-    agent.save()
-    content = {
+def describe(agent: GatewayAgent) -> dict[str, Any]:
+    return {
         "name": agent.name,
         # A query string may hold a key.
         "endpoint": urlsplit(agent.endpoint)._replace(query="").geturl(),
@@ -110,7 +109,11 @@ def _save(call: Call, agent: GatewayAgent) -> dict[str, Any]:
         "timeout_seconds": agent.timeout_seconds,
         "removed": agent.removed_at_ms is not None,
     }
+
+
+def _save(call: Call, agent: GatewayAgent) -> dict[str, Any]:
+    agent.save()
     call.capability = f"manage:agent/{agent.name}"
-    call.put(f"gateway:{agent.name}", content)
+    call.put(agent.address, content := describe(agent))
     call.change_authority()
     return content
