@@ -54,6 +54,7 @@ def apply_extension(call: Call, request: Request, params: dict[str, Any]) -> dic
     """Act on the extension's request fields, and return the params that are A2A's own."""
     rest = dict(params)
     fields = _take_metadata(rest)
+    _refuse_misplaced(rest)
     documents = (rest.pop(ENVELOPE, None), fields.get(ENVELOPE), _header_envelope(request))
     envelope = _agreed(documents, NotPermitted("envelope.conflicting", "The envelopes differ."))
     envelopes.apply(call, envelope)
@@ -74,6 +75,15 @@ def _take_metadata(params: dict[str, Any]) -> dict[str, Any]:
         raise NotPermitted("envelope.malformed", "The extension's metadata must be an object.")
     # Overlooking a bare envelope would run the call with more authority than its sender meant.
     return {ENVELOPE: fields} if "capabilities" in fields else fields
+
+
+def _refuse_misplaced(params: dict[str, Any]) -> None:
+    """Other metadata is stored and passed on unread, so an envelope there would limit nothing."""
+    for holder in params, params.get("message"):
+        metadata = holder.get("metadata") if isinstance(holder, dict) else None
+        if isinstance(metadata, dict) and (ENVELOPE in metadata or wire.EXTENSION_URI in metadata):
+            message = "Put the extension's fields in params, or under its URI in params.metadata."
+            raise NotPermitted("envelope.misplaced", message)
 
 
 def _header_envelope(request: Request) -> Any:

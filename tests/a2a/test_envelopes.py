@@ -5,7 +5,7 @@ from provenance.models import Principal
 from provenance.signing import Signer
 from provenance.verify import EXTENSION_URI
 from runtime import canonical, clock
-from tests.a2a.calling import ROW, change_grant, head, refusal
+from tests.a2a.calling import ROW, change_grant, head, message, refusal
 from tests.cast import manifest_of
 
 READ, WRITE = "read:workspace/alice", "write:workspace/alice"
@@ -33,6 +33,16 @@ def test_an_envelope_binds_wherever_it_is_placed(own, alice, placement):
     assert manifest["capability_envelope_sha"] == canonical.sha(envelope)
     assert {step["capability"] for step in manifest["provenance_trail"]} == {WRITE}
     assert refusal(put(own, alice.envelope(READ), placement)) == (-32005, "envelope.exceeded")
+
+
+def test_an_envelope_in_the_wrong_place_is_refused_not_ignored(own, alice):
+    fields = {"capability_envelope": alice.envelope(READ)}
+    for params in (
+        {"message": message(), "metadata": fields},
+        {"message": message(metadata=fields)},
+        {"message": message(metadata={EXTENSION_URI: fields})},
+    ):
+        assert refusal(own.rpc("SendMessage", **params)) == (-32005, "envelope.misplaced")
 
 
 def test_each_fault_of_an_envelope_has_its_reason_and_moves_nothing(own, alice):
