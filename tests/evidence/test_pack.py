@@ -308,6 +308,7 @@ def test_the_commands_export_and_verify(tmp_path, capsys):
     ("options", "sentence"),
     [
         (["--since", "01/02/2027"], "is not a date"),
+        (["--since", "0001-01-01T00:00+05:00"], "is not a date"),
         (["--since", "2027-02-01", "--until", "2027-01-01"], "ends before it starts"),
         (["--room", ""], "is empty"),
         (["--out", "/nowhere/pack.zip"], "directory that exists"),

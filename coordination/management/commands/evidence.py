@@ -146,11 +146,11 @@ def _moment(text: str | None, into_day: timedelta) -> int | None:
         moment = datetime.fromisoformat(text)
         if len(text) <= len("2027-01-31"):
             moment += into_day
+        return clock.from_datetime(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC))
     except (ValueError, OverflowError):
         raise CommandError(
             f"{text!r} is not a date: write 2027-01-31 or 2027-01-31T09:00."
         ) from None
-    return clock.from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
 
 
 def _size_of(checkpoint: Path) -> int:
