@@ -81,8 +81,13 @@ def _refuse_misplaced(params: dict[str, Any]) -> None:
     """Other metadata is stored and passed on unread, so an envelope there would limit nothing."""
     for holder in params, params.get("message"):
         metadata = holder.get("metadata") if isinstance(holder, dict) else None
-        if isinstance(metadata, dict) and (ENVELOPE in metadata or wire.EXTENSION_URI in metadata):
-            message = "Put the extension's fields in params, or under its URI in params.metadata."
+        if not isinstance(metadata, dict):
+            continue
+        fields = metadata.get(wire.EXTENSION_URI)
+        if ENVELOPE in metadata or (
+            isinstance(fields, dict) and (ENVELOPE in fields or "capabilities" in fields)
+        ):
+            message = "Put the envelope in params, or under the extension's URI in params.metadata."
             raise NotPermitted("envelope.misplaced", message)
 
 

@@ -1,12 +1,11 @@
 import pytest
 
-from provenance import authority, signing
-from provenance.models import Principal
+from provenance import log, principals, signing
 from provenance.signing import Signer
 from provenance.verify import EXTENSION_URI
 from runtime import canonical, clock
 from tests.a2a.calling import ROW, change_grant, head, message, refusal
-from tests.cast import manifest_of
+from tests.cast import OPERATOR, manifest_of
 
 READ, WRITE = "read:workspace/alice", "write:workspace/alice"
 PLACEMENTS = {
@@ -82,8 +81,12 @@ def test_two_different_envelopes_are_refused(own, alice):
 
 
 def test_an_operator_can_require_an_envelope(own, alice):
-    Principal.objects.update(requires_envelope=True)
-    authority.forget()
+    def require(call):
+        principal = principals.for_change(call, "alice")
+        principal.requires_envelope = True
+        return principals.save(call, principal)
+
+    log.perform(OPERATOR, "principals.change", require)
     assert refusal(put(own, None)) == (-32005, "envelope.required")
     assert "result" in put(own, alice.envelope(WRITE))
 
