@@ -52,7 +52,7 @@ def describe_invite(invite: Invite, now_ms: int) -> dict[str, Any]:
 def summary(visit: Visit) -> dict[str, Any]:
     room = visit.room
     joined = [_joined(visit, seat) for seat in _FIRST_PARTICIPANTS.all(room.pk, NAMES_SHOWN)]
-    headcount = dict(sql.run(_HEADCOUNT, [room.pk]))
+    headcount: dict[str, int] = dict(sql.run(_HEADCOUNT, [room.pk]))
     expected = [
         {"name": invite.label, "role": invite.role, "status": invite.status(visit.now_ms)}
         for invite in invites_of(room)

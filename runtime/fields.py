@@ -60,7 +60,7 @@ class StructField(_TextField, Generic[T]):
     def clone(self) -> Any:
         return models.TextField(**self.deconstruct()[3])
 
-    def get_prep_value(self, value: T | None) -> str | None:
+    def get_prep_value(self, value: object) -> str | None:
         return None if value is None else msgspec.json.encode(value).decode()
 
     def from_db_value(self, value: str | None, *_: object) -> T | None:

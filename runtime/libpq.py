@@ -35,7 +35,7 @@ class Session:
         name, adapters = self._prepared.get(statement) or self._prepare(statement)
         # Numbers go as text, which fits a column of any width.
         formats = [_BINARY if type(value) is bytes else _TEXT for value in parameters]
-        values = adapters.dump_sequence(parameters, formats)
+        values: Any = adapters.dump_sequence(parameters, formats)
         result = self._libpq.exec_prepared(name, values, adapters.formats, pq.Format.BINARY)
         if not (rows := self._checked(result).ntuples):
             return []

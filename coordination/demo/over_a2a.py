@@ -23,7 +23,9 @@ def rows(stage: Stage) -> Answer:
     with stage.a2a(agent) as client:
         first = client.do("rows.put", **row, data={"day": "Friday"})
         stage.tell(f"{agent.name} writes a row under a signed envelope.", _verified(first))
-        risk = client.do("rows.put", **row | {"table": "risks"}, data="Migration unrehearsed")
+        risk = client.do(
+            "rows.put", workspace=stage.workspace, table="risks", id="1", data="Unrehearsed"
+        )
         second = client.do("rows.put", **row, data={"day": "Monday"}, refs=[risk.data["address"]])
         stage.tell("Then changes it, citing a row that gives the reason.", _verified(second))
         for label, at_rev in ("Now", None), (f"Replayed at revision {first.rev}", first.rev):

@@ -88,7 +88,7 @@ class OperationView(GrpView):
             setattr(self, method, self._run)
         super().setup(request, *args, **kwargs)
         if request.method == "HEAD" and "get" in self.operations and self.operations["get"].writes:
-            del self.head
+            del self.head  # type: ignore[attr-defined]
 
     def _run(self, request: Request, slug: str, **in_path: object) -> HttpResponseBase:
         method = str(request._request.method).lower()
