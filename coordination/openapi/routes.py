@@ -22,7 +22,7 @@ class Route(NamedTuple):
 
 def routes() -> Iterator[Route]:
     for path, callback in paths(get_resolver().url_patterns):
-        view = getattr(callback, "view_class", object)
+        view: Any = getattr(callback, "view_class", object)
         if not issubclass(view, ApiView):
             continue
         for method, operation in callback.view_initkwargs.get("operations", {}).items():

@@ -34,7 +34,7 @@ class ParkedConsumer(AsyncConsumer):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         # The process has one subscription (see `wakeups`), so no channel is opened per consumer.
-        self.base_send, self.scope = send, scope
+        self.base_send, self._wants_body = send, scope["method"] != "HEAD"
         answering = asyncio.ensure_future(self._answer())
         disconnect = asyncio.ensure_future(receive())
         observing.PARKED.inc()
@@ -50,7 +50,7 @@ class ParkedConsumer(AsyncConsumer):
     async def _answer(self) -> None:
         while isinstance(parked := self.response, Parked):
             self.response = await parked.resolve()
-        if isinstance(self.response, EventStream) and self.scope["method"] != "HEAD":
+        if isinstance(self.response, EventStream) and self._wants_body:
             await self._relay(self.response)
         else:
             await send_whole(self.send, self.response)
