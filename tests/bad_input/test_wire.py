@@ -79,6 +79,7 @@ def test_any_body_gets_an_mcp_answer(scene, method, data):
 def test_an_envelope_counts_only_as_it_was_signed(scene, data):
     alice = scene.alice
     sound = alice.envelope("read:workspace/alice", audience=None)
+    sound["capabilities"] = list(sound["capabilities"])
     changed = data.draw(mutated(sound))
 
     def told(envelope):
