@@ -1,9 +1,8 @@
 """Shared work in room reads and waits. A room that has none pays no query."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-from django.db.models import QuerySet
 from msgspec import UNSET
 from msgspec.structs import replace
 
@@ -13,8 +12,6 @@ from rooms.visits import Visit
 from rooms.work import changes, store
 from rooms.work.resources import Action, Artifact, ReviewStatus, RevisionResult
 from rooms.work.rules import actions, artifacts
-
-E = TypeVar("E", ActionEntry, ArtifactEntry)
 
 MAX_LISTED = 100
 MAX_BYTES = 500_000
@@ -43,8 +40,8 @@ EVENT_TYPES = (
 def working_set(visit: Visit) -> dict[str, Any]:
     """The live actions and the artifacts that changed last, and the approved results."""
     room, now = visit.room, store.now(visit)
-    live = _latest(visit, changes.live_actions(visit)) if room.live_action_count else []
-    made = _latest(visit, store.entries(visit, ArtifactEntry)) if room.artifact_count else []
+    live = store.recent(visit, ActionEntry, MAX_LISTED, "is_live") if room.live_action_count else []
+    made = store.recent(visit, ArtifactEntry, MAX_LISTED) if room.artifact_count else []
     view: dict[str, Any] = {
         "actions": [actions.as_seen(entry.state, now) for entry in live],
         "artifacts": [artifacts.as_seen(entry.state, now) for entry in made],
@@ -100,10 +97,6 @@ def _may_work(visit: Visit) -> bool:
     return bool(room.live_action_count) and not (room.is_concluded or visit.member.is_observer)
 
 
-def _latest(visit: Visit, found: QuerySet[E]) -> list[E]:
-    return store.load(visit, found.order_by("-changed_seq")[:MAX_LISTED])[::-1]
-
-
 def _abridged(item: Action | Artifact) -> Action | Artifact:
     """Without its long texts and lists, which a focused read still has."""
     if isinstance(item, Artifact):
@@ -120,7 +113,7 @@ def _abridged(item: Action | Artifact) -> Action | Artifact:
 
 
 def _authoritative_results(visit: Visit) -> list[dict[str, Any]]:
-    approved = _latest(visit, store.entries(visit, ActionEntry).filter(is_authoritative=True))
+    approved = store.recent(visit, ActionEntry, MAX_LISTED, "is_authoritative")
     amending: dict[str | None, str] = {}
     if approved and visit.room.live_action_count:
         amendments = changes.live_actions(visit).filter(is_amendment=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import BigIntegerField, BinaryField, Func, QuerySet
 
 from provenance.models import Record
 from rooms.models.work import Entry
@@ -16,7 +16,14 @@ from runtime.errors import NotFound
 E = TypeVar("E", bound=Entry)
 T = TypeVar("T")
 
-_LATEST = Record.objects.filter(address=OuterRef("address")).order_by("-delta", "-id")[:1]
+
+class _Latest(Func):
+    """A column of the entry's last record. A `Subquery` takes longer to compile than to run."""
+
+    template = """(
+        SELECT %(column)s FROM provenance_record latest WHERE latest.address = %(expressions)s
+        ORDER BY latest.rev DESC, latest.id DESC LIMIT 1
+    )"""
 
 
 class _Body(msgspec.Struct, Generic[T]):
@@ -34,24 +41,46 @@ def entries(visit: Visit, model: type[E]) -> QuerySet[E]:
 
 def load(visit: Visit, found: QuerySet[E]) -> list[E]:
     """`read`, citing each record in the call's trail."""
-    loaded = read(found)
-    for entry in loaded:
-        visit.call.cite(Record(address=entry.address, delta_id=entry.rev))
-    return loaded
+    return _cited(visit, read(found))
 
 
 def read(found: QuerySet[E]) -> list[E]:
     """Each entry with its state as of the last commit. Erased ones are left out."""
-    body_type = _Body[found.model.shape]  # type: ignore[name-defined]
-    rows: Iterable[Any] = found.annotate(
-        body=Subquery(_LATEST.values("body")), rev=Subquery(_LATEST.values("delta"))
+    rows = found.annotate(
+        body=_Latest("address", column="body", output_field=BinaryField()),
+        rev=_Latest("address", column="rev", output_field=BigIntegerField()),
     )
+    return _with_state(found.model, rows)
+
+
+def recent(visit: Visit, model: type[E], limit: int, flag: str = "TRUE") -> list[E]:
+    """`load` those that changed last, oldest first. Raw, as every room read asks."""
+    body, rev = (
+        _Latest.template % {"column": column, "expressions": "entry.address"}
+        for column in ("body", "rev")
+    )
+    statement = f"""
+        SELECT *, {body} AS body, {rev} AS rev FROM {model._meta.db_table} entry
+        WHERE room_id = %s AND {flag} ORDER BY changed_seq DESC LIMIT %s
+    """
+    rows = model._default_manager.raw(statement, [visit.room.pk, limit])
+    return _cited(visit, _with_state(model, rows))[::-1]
+
+
+def _with_state(model: type[E], rows: Iterable[Any]) -> list[E]:
+    body_type = _Body[model.shape]  # type: ignore[name-defined]
     loaded = []
     for entry in rows:
         if entry.body is not None:
             body = msgspec.json.decode(entry.body, type=body_type)
             entry.state, entry.refs = body.content, body.refs
             loaded.append(entry)
+    return loaded
+
+
+def _cited(visit: Visit, loaded: list[E]) -> list[E]:
+    for entry in loaded:
+        visit.call.cite(Record(address=entry.address, delta_id=entry.rev))
     return loaded
 
 
