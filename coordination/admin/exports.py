@@ -43,6 +43,16 @@ class ExportPack(SelectionFields, Action[None]):
         "request, name the person under Principals."
     )
 
+    def starting_values(self) -> dict[str, Any]:
+        """Carry over the agent, room or workspace that the list of manifests was narrowed to."""
+        asked = self.request.GET
+        carried = {"principals": asked["agent"]} if asked.get("agent") else {}
+        for kind in ("room", "workspace"):
+            name = asked.get("scope", "").removeprefix(f"{kind}/")
+            if name and Manifest.objects.filter(scope=f"{kind}/{name}").exists():
+                carried[kind] = name
+        return carried
+
     def run(self) -> FileResponse:
         return pack(self.actor, self.selection)
 

@@ -31,8 +31,8 @@ class Open(SelectionFields, Action[None]):
     slug, label, icon, style = "add", "Open an incident", "add", "primary"
     permission = roles.OVERSEE
     explanation = (
-        "Its records go on hold at once: those of the period and of the room, workspace or "
-        "principals that you name, or else the system's, or else all."
+        "Its records go on hold at once. Name a period, room, workspace or principals to say "
+        "which. Otherwise all of the AI system's are held or, without a system, the whole log."
     )
     field_order = ["title", "description", "severity", "aware_on", "system"]
 
@@ -40,7 +40,9 @@ class Open(SelectionFields, Action[None]):
     description = text("What happened", rows=5, max_length=20_000)
     severity = forms.ChoiceField(choices=Incident.Severity.choices)
     aware_on = PastDay(label="You became aware on", initial=today)
-    system = forms.ModelChoiceField(AISystem.objects.all(), label="AI system", required=False)
+    system = forms.ModelChoiceField(
+        AISystem.objects.all(), label="AI system", required=False, empty_label="None"
+    )
 
     def run(self) -> HttpResponseRedirect:
         incident = Incident(**{field: self.cleaned_data[field] for field in self.field_order})

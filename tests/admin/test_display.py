@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from coordination.admin.display import chart, diff, graph, spreadsheet
+from coordination.admin.display import chart, diff, graph, spreadsheet, wording
 
 
 def read_back(*cells):
@@ -57,3 +57,17 @@ def test_a_graph_skips_empty_columns_and_edges_to_nodes_it_does_not_draw():
 
     assert [heading for _, heading in drawn.headings] == ["From", "To"]
     assert len(drawn.paths) == 1
+
+
+@pytest.mark.parametrize(
+    ("operation", "done", "refused"),
+    [
+        ("rooms.choose", "voted", "tried to vote"),
+        ("hold.place", "placed a hold", "tried to place a hold"),
+        ("SendMessage", "sent a message", "tried to send a message"),
+        ("new.thing", "called new.thing", "tried to call new.thing"),
+    ],
+)
+def test_an_operation_reads_as_a_verb(operation, done, refused):
+    assert wording.did(operation, refused=False) == done
+    assert wording.did(operation, refused=True) == refused

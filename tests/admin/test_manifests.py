@@ -13,7 +13,7 @@ from coordination.oversight.periods import today
 from provenance import append_only, integrity, transparency
 from provenance.models import Delta, Manifest, Record
 from runtime import clock
-from tests.admin.pages import link, listed, put, stored, submit, words
+from tests.admin.pages import link, listed, put, room_url, stored, submit, words
 from tests.cast import manifest_of
 
 ROW = "row:workspace/alice/t#c1"
@@ -186,3 +186,16 @@ def test_reversing_never_discards_a_later_write(officer, alice):
 
     assert "has changed since" in words(page)
     assert alice.do("rows.get", workspace="alice", table="t", id="c1")["data"] == "second"
+
+
+def test_an_export_starts_from_what_the_officer_was_looking_at(officer, alice, room):
+    put(alice, 1)
+
+    def prefilled(page, label="Export audit pack"):
+        form = officer.get(link(page, label)).context["form"]
+        return {field.name: field.value() for field in form if field.value()}
+
+    narrowed = officer.get(url_of(Manifest), {"agent": "alice", "scope": "alice"})
+    assert prefilled(narrowed) == {"principals": "alice", "workspace": "alice"}
+    assert prefilled(officer.get(room_url(room))) == {"room": room.slug}
+    assert prefilled(officer.get(room_url(room)), "Erase") == {"kind": "room", "name": room.slug}
