@@ -5,14 +5,13 @@ from typing import Annotated, Any
 
 import msgspec
 from django.conf import settings
-from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError
 
 from provenance import capabilities, log
 from provenance.actors import ANONYMOUS
 from provenance.calls import Call
 from provenance.log import Answer
-from rooms import access, config, limits, seats
+from rooms import access, config, limits, passwords, seats
 from rooms.config import Authority, ConversationPolicy, RoomConfig, SpeakingTurns
 from rooms.decisions import opening
 from rooms.idempotency import Replay, Slot
@@ -168,7 +167,7 @@ def _new_room(request: CreateRoom, now_ms: int) -> Room:
         slug="".join(secrets.choice(SLUG_ALPHABET) for _ in range(SLUG_LENGTH)),
         about=request.about or (None if request.asks else request.question),
         config=rules,
-        password_hash=make_password(request.password) if request.password else "",
+        password_hash=passwords.hashed(request.password) if request.password else "",
         created_at_ms=now_ms,
     )
 

@@ -10,7 +10,7 @@ from provenance import log
 from provenance.actors import ANONYMOUS, Actor
 from provenance.calls import Call
 from provenance.log import Answer
-from rooms import access, limits
+from rooms import access, limits, passwords
 from rooms.idempotency import Replay, Slot
 from rooms.models import Room
 from rooms.visits import Caller, Unprepared, Visit, deadline_handlers
@@ -57,7 +57,7 @@ class Operation(Generic[R, T]):
             except _DeadlinePassed:
                 settle_deadlines(slug)
             except access.PasswordUnchecked as offered:
-                limits.try_password(offered.room, offered.password, caller.client_address)
+                passwords.check(offered.room, offered.password, caller.client_address)
                 caller = replace(caller, password_checked=True)
             except Unprepared as slow:
                 caller = replace(caller, prepared=slow.work(), is_resumed=True)

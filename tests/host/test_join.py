@@ -1,8 +1,9 @@
+from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rooms import limits, seats
+from rooms import passwords, seats
 from tests.cast import bearer, error_code, ok
 from tests.host.conftest import PASSWORD
 from tests.host.steps import invite, set_role, try_join
@@ -52,7 +53,7 @@ def test_a_password_admits_and_reads_but_does_not_act(http, guarded):
 def test_after_too_many_guesses_even_the_right_password_waits(
     http, guarded, later, monkeypatch, limit
 ):
-    monkeypatch.setattr(limits, limit, 2)
+    monkeypatch.setattr(passwords, limit, 2)
     token = ok(http.post(f"{guarded}/join", json={"password": PASSWORD}))["participant_token"]
     assert http.get(guarded, headers={"X-Room-Password": "guess"}).status_code == 401
     assert http.post(f"{guarded}/join", json={"password": "guess"}).status_code == 401
@@ -64,6 +65,21 @@ def test_after_too_many_guesses_even_the_right_password_waits(
 
     later(int(refused.headers["Retry-After"]))
     assert http.get(guarded, headers=right).status_code == 200
+
+
+def test_guesses_cost_no_slow_hash_once_the_right_password_has_been_seen(
+    http, guarded, monkeypatch
+):
+    hashed, check = [], passwords.check_password
+    monkeypatch.setattr(passwords, "check_password", lambda *a: hashed.append(a[0]) or check(*a))
+
+    def statuses(*offered):
+        return [http.get(guarded, headers={"X-Room-Password": p}).status_code for p in offered]
+
+    assert (statuses("guess", PASSWORD), hashed) == ([401, 200], [])
+    monkeypatch.setattr(passwords, "_digests_by_hash", OrderedDict())
+    assert statuses("before", PASSWORD, "after", PASSWORD) == [401, 200, 401, 200]
+    assert hashed == ["before", PASSWORD]
 
 
 def test_a_token_works_in_its_own_room_only(http, make_room):
