@@ -87,8 +87,9 @@ class OperationView(GrpView):
         for method in self.operations:
             setattr(self, method, self._run)
         super().setup(request, *args, **kwargs)
-        if request.method == "HEAD" and "get" in self.operations and self.operations["get"].writes:
-            del self.head  # type: ignore[attr-defined]
+        if "get" in self.operations and self.operations["get"].writes:
+            # Django answers HEAD as it does GET, and a HEAD must change nothing.
+            delattr(self, "head")
 
     def _run(self, request: Request, slug: str, **in_path: object) -> HttpResponseBase:
         method = str(request._request.method).lower()
