@@ -93,6 +93,7 @@ REST = {
     "POST ~/ask": _participant(lambda s: _QUESTION),
     "POST ~/options": _on_decision({"option": "c"}),
     "POST ~/start-choosing": _on_decision({}, proposal_window=600),
+    "GET ~/choose": _on_decision({"choice": "a"}),
     "POST ~/choose": _on_decision({"choice": "a"}),
     "POST ~/abstain": _on_decision({"reason": "No view"}),
     "POST ~/decisions/{decision}/cancel": _on_decision({"reason": "Moot"}),
