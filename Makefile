@@ -23,6 +23,9 @@ lint: .venv/installed-for-development
 bench: .venv/installed-for-development
 	$(BIN)/python -m benchmarks.side_by_side $(ARGS)
 
+bench-features: .venv/installed-for-development
+	$(BIN)/python -m benchmarks.features $(ARGS)
+
 faults: .venv/installed-for-development
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 

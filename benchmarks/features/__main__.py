@@ -28,21 +28,23 @@ def compare(title: str, visitors: list[Visitor], scenes: list[Scene], rounds: in
 
 
 def measure_growth(both: list[Site], options: argparse.Namespace) -> None:
-    few_rounds = max(1, options.rounds // 3)
+    # A longer step needs fewer rounds to rise above the noise.
+    fewer, fewest = (max(1, options.rounds // divisor) for divisor in (3, 7))
     if "doors" in options.part:
         with scenario_agent.running() as upstream:
             for site in both:
                 site.command("agent", "add", "echo", "--url", upstream.url)
             compare("Feature", list(map(doors.Caller, both)), doors.SCENES, options.rounds)
-        compare("Whole history", list(map(doors.Caller, both)), [doors.whole_history], few_rounds)
+        compare("Whole history", list(map(doors.Caller, both)), [doors.whole_history], fewest)
     if "commands" in options.part:
-        compare("Command", list(map(Visitor, both)), [commands.quick], few_rounds)
+        compare("Command", list(map(Visitor, both)), [commands.quick], fewest)
     if "admin" in options.part:
         overseers = list(map(pages.Overseer, both))
-        compare("Admin page", overseers, pages.scenes(overseers), options.rounds)
+        compare("Admin page", overseers, pages.scenes(overseers), fewer)
     if "log" in options.part:
         runs = dict(zip(("small", "large"), map(commands.whole_log, both), strict=True))
-        console.print(commands.whole_log_table(runs), commands.verification_table(runs))
+        console.print(commands.whole_log_table(runs))
+        console.print(commands.verification_table(runs))
 
 
 def measure(database: str, scratch: Path, options: argparse.Namespace) -> None:
@@ -77,12 +79,12 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=100_000, help="in its longest room")
     parser.add_argument("--seats", type=int, default=200, help="in the most crowded room")
     parser.add_argument("--waits", type=int, default=10_000, help="parked at once")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument(
         "--keep",
         type=lambda text: Path(text).resolve(),
         metavar="DIRECTORY",
-        help="keep the large installations there, and reuse those found",
+        help="keep the large installations there, and reuse those that this version left",
     )
     options = parser.parse_args()
     for database in options.database:

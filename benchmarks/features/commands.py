@@ -18,7 +18,7 @@ from tests.cohorts.checkout import Checkout
 from tests.servers import MANAGE
 
 VERIFICATION_TARGET = 0.5
-MANIFEST_BYTES = 800
+MANIFEST_BYTES = 900
 SAMPLE_SIGNATURES = 50
 SAMPLE_EVERY_SECONDS = 0.1
 
@@ -61,13 +61,13 @@ def whole_log(site: Site) -> dict[str, Run]:
 
 
 def whole_log_table(runs: dict[str, dict[str, Run]]) -> Table:
-    table = Table("Command", "Log", "Manifests", "Seconds", "Manifests /s", "Peak MB")
+    table = Table("Command", "Log", "Manifests", "Seconds", "Of the processor", "Peak MB")
     for command in runs["small"]:
         for size, of_size in runs.items():
             run = of_size[command]
             table.add_row(
                 *(command, size, f"{run.manifests:,}", f"{run.seconds:.1f}"),
-                *(f"{run.manifests / run.seconds:,.0f}", f"{run.peak_megabytes:.0f}"),
+                *(f"{run.processor_seconds:.1f}", f"{run.peak_megabytes:.0f}"),
             )
     return table
 

@@ -3,9 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.servers import MANAGE
 
 
+@pytest.mark.timeout(600)
 def test_the_feature_benchmark_reaches_every_door_at_tiny_sizes():
     database = "postgresql" if os.environ.get("DATABASE_URL") else "sqlite"
     options = f"--database {database} --deltas 600 --events 30 --seats 3 --waits 8 --rounds 1"
