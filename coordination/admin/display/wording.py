@@ -89,6 +89,7 @@ _DEEDS = {
     "hold.release": "release a hold",
     "retention.set": "set the retention period",
     "erasure.refuse": "refuse an erasure",
+    "evidence.erase": "erase records",
     "evidence.export": "export an audit pack",
     "evidence.export_csv": "export manifests as CSV",
 }
