@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+WARM_UP_SECONDS = 2
+
 
 class Response(NamedTuple):
     status: int
@@ -75,16 +77,21 @@ class Round:
 
 
 async def closed_loop(url: str, steps: Sequence[Step], seconds: float) -> Round:
-    """Repeat each step on a connection of its own, counting those that end within the time."""
+    """Repeat each step on a connection of its own, counting those that end within the time.
+
+    The clock starts after a warm-up, when the work that the end cuts off is also under way.
+    """
     latencies: list[float] = []
 
-    async def repeat(step: Step) -> None:
+    async def repeat(number: int, step: Step) -> None:
+        # Connections that arrive in one burst are all accepted by the same worker.
+        await asyncio.sleep(number / len(steps) * WARM_UP_SECONDS / 2)
         async with Connection(url) as connection:
             while (began := time.perf_counter()) < stop_at:
                 await step(connection)
-                if (ended := time.perf_counter()) <= stop_at:
+                if stop_at - seconds <= (ended := time.perf_counter()) <= stop_at:
                     latencies.append(ended - began)
 
-    stop_at = time.perf_counter() + seconds
-    await asyncio.gather(*map(repeat, steps))
+    stop_at = time.perf_counter() + WARM_UP_SECONDS + seconds
+    await asyncio.gather(*(repeat(number, step) for number, step in enumerate(steps)))
     return Round(len(latencies) / seconds, statistics.median(latencies) * 1000)

@@ -85,7 +85,9 @@ def now() -> Now:
     was committed before it was sent.
     """
     global _last_read
-    arrived_at, (read_at, seen) = pool.take_submission_time(), _last_read
+    arrived_at, (read_at, seen) = pool.queued_at(), _last_read
+    # A later reading in the same request has to see that request's own writes.
+    pool.forget_queueing()
     if arrived_at is not None and read_at > arrived_at:
         return seen
     read_at = time.monotonic_ns()

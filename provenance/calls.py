@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -13,7 +14,11 @@ from provenance.capabilities import NotPermitted
 from provenance.models import Record
 from runtime import canonical, clock, db, sql
 
-SALT_BYTES = 16
+RANDOM_BYTES = 16
+# PostgreSQL queues waiters for one row far more slowly than a lock does, so one thread in each
+# process contends. Waiting ends, in case the holder is itself waiting for a row that we locked.
+_COUNTER_GATE = threading.RLock()
+_GATE_SECONDS = 0.25
 
 
 class NewRecord(NamedTuple):
@@ -56,6 +61,8 @@ class Call:
     inserts: dict[sql.Insert, list[sql.Row]] = field(default_factory=dict)
     after_commit: list[Callable[[], object]] = field(default_factory=list)
     new_rev: int | None = None
+    _holds_gate: bool = False
+    _spare_random: bytes = b""
 
     @classmethod
     def begin(cls, actor: Actor, operation: str, request: object = None, sha: str = "") -> Self:
@@ -87,7 +94,7 @@ class Call:
     ) -> int:
         """Add a record to this call's delta and return its size. None deletes the address."""
         body = canonical.dumps({"address": address, "content": content, "refs": refs})
-        salt = os.urandom(SALT_BYTES)
+        salt = self.random_bytes()
         digest = hashlib.sha256(salt + body).hexdigest()
         self.records.append(NewRecord(address, content is None, body, salt, digest))
         self.trail.append(Step(address, capability or self.capability, None))
@@ -110,6 +117,8 @@ class Call:
         if self.new_rev is None:
             if not db.connection().in_atomic_block:
                 raise RuntimeError("writes go through provenance.log.commit")
+            self._spare_random = os.urandom(4 * RANDOM_BYTES)
+            self._holds_gate = _COUNTER_GATE.acquire(timeout=_GATE_SECONDS)
             [(self.new_rev, authority_rev)] = sql.run(
                 "UPDATE provenance_head SET rev = rev + 1 RETURNING rev, authority_rev"
             )
@@ -117,6 +126,19 @@ class Call:
                 self._authorise_again(Authority(authority_rev))
             self.refuse_if_stopped()
         return self.new_rev
+
+    def leave_counter(self) -> None:
+        if self._holds_gate:
+            self._holds_gate = False
+            _COUNTER_GATE.release()
+
+    def random_bytes(self) -> bytes:
+        """Drawn ahead for use under the counter: a system call there lets other threads cut in."""
+        drawn, self._spare_random = (
+            self._spare_random[:RANDOM_BYTES],
+            self._spare_random[RANDOM_BYTES:],
+        )
+        return drawn or os.urandom(RANDOM_BYTES)
 
     def change_authority(self) -> None:
         """Make every process drop its cached principals, policies, keys and stops."""

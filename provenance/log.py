@@ -41,9 +41,12 @@ def commit(call: Call, operation: Callable[[], T]) -> Answer[T]:
     The manifest binds what the operation returns. One that puts no record writes no delta and gets
     no manifest. Any exception rolls all of it back, the revision included.
     """
-    with db.writing():
-        result = operation()
-        answer = _append(call, result) if call.records else _unlogged(call, result)
+    try:
+        with db.writing():
+            result = operation()
+            answer = _append(call, result) if call.records else _unlogged(call, result)
+    finally:
+        call.leave_counter()
     for callback in call.after_commit:
         callback()
     return answer

@@ -1,7 +1,6 @@
 """Building, signing and storing the manifest of a call."""
 
 import hashlib
-import secrets
 from typing import Any
 
 from django.conf import settings
@@ -44,7 +43,7 @@ def sign(
     rev = call.revision() if delta_sha else call.read_rev
     manifest: dict[str, Any] = {
         "manifest_version": "1",
-        "manifest_id": secrets.token_hex(16),
+        "manifest_id": call.random_bytes().hex(),
         "issuer": settings.PUBLIC_URL,
         "key_id": signer.key_id,
         "issued_at_ms": call.now_ms,

@@ -7,6 +7,7 @@ holds one subscription and fans out locally, so a sleeper costs a future and a t
 import asyncio
 import logging
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -41,9 +42,8 @@ class Sleep:
 
 def attempt(check: Callable[[], T | Sleep]) -> T | Sleep:
     """Run a check, noting when it began, so that a wake-up before its sleep is not lost."""
-    since = _hub.deliveries
-    # A reading shared while this work was queued could be older than wake-ups counted in `since`.
-    pool.take_submission_time()
+    # It may use a reading of the log's head that was shared while it was still queued.
+    since = pool.queued_at() or time.monotonic_ns()
     outcome = check()
     if isinstance(outcome, Sleep):
         outcome.since = since
@@ -85,15 +85,13 @@ def sleeper_count() -> int:
     return len(_hub.parked)
 
 
-async def _send(topics: Collection[str], heartbeat: str = "") -> bool:
-    message = {"type": "wake", "topics": list(topics), "heartbeat": heartbeat}
+async def _send(topics: Collection[str], heartbeat: str = "") -> None:
+    message = {"type": "wake", "topics": list(topics), "sender": _hub.name, "heartbeat": heartbeat}
     try:
         async with asyncio.timeout(PUBLISH_TIMEOUT_SECONDS):
             await _layer().group_send(GROUP, message)
     except Exception as error:
         logger.warning("Wake-ups are delayed: the channel layer is unreachable (%r)", error)
-        return False
-    return True
 
 
 def _layer() -> Any:
@@ -109,8 +107,8 @@ class _Hub:
     """This process's sleepers. Only the event loop changes it."""
 
     def __init__(self) -> None:
+        self.name = secrets.token_hex(8)
         self.closing = False
-        self.deliveries = 0
         self.parked: set[asyncio.Future[None]] = set()
         self._by_topic: defaultdict[str, set[asyncio.Future[None]]] = defaultdict(set)
         # When each topic was last woken, in fixed memory: a collision costs one extra check.
@@ -122,7 +120,7 @@ class _Hub:
 
     async def sleep(self, sleep: Sleep) -> None:
         woken_at = [self._woken_at[hash(topic) % _SLOTS] for topic in sleep.topics]
-        if max([self._all_woken_at, *woken_at]) > sleep.since:
+        if max([self._all_woken_at, *woken_at]) >= sleep.since:
             return
         loop = asyncio.get_running_loop()
         future = loop.create_future()
@@ -141,18 +139,20 @@ class _Hub:
                     del self._by_topic[topic]
 
     def publish(self, topics: Collection[str]) -> None:
+        if settings.REDIS_URL:
+            # Our own sleepers need not wait for the round trip, or for Redis to be up.
+            self._deliver(topics)
         self._outbox.update(topics)
         self._outbox_filled.set()
 
     def wake_all(self) -> None:
-        self._all_woken_at = self.deliveries = self.deliveries + 1
+        self._all_woken_at = time.monotonic_ns()
         for future in self.parked:
             _rouse(future)
 
     def _deliver(self, topics: Collection[str]) -> None:
-        self.deliveries += 1
         for topic in topics:
-            self._woken_at[hash(topic) % _SLOTS] = self.deliveries
+            self._woken_at[hash(topic) % _SLOTS] = time.monotonic_ns()
             for future in self._by_topic.get(topic, ()):
                 _rouse(future)
 
@@ -168,7 +168,8 @@ class _Hub:
                 await layer.group_add(GROUP, channel)
                 while True:
                     message = await layer.receive(channel)
-                    self._deliver(message["topics"])
+                    if not (settings.REDIS_URL and message["sender"] == self.name):
+                        self._deliver(message["topics"])
                     if message["heartbeat"] == self._awaited_heartbeat:
                         self._awaited_heartbeat = ""
             except Exception as error:
@@ -179,8 +180,7 @@ class _Hub:
         while await self._outbox_filled.wait():
             self._outbox_filled.clear()
             topics, self._outbox = self._outbox, set()
-            if not await _send(topics):
-                self._deliver(topics)
+            await _send(topics)
 
     async def _watch_link(self) -> None:
         """Pub/sub drops messages silently, so poll while our own heartbeats go missing."""

@@ -18,6 +18,7 @@ import psycopg
 import pytest
 import uvicorn
 
+from runtime import wakeups
 from runtime.http.protocol import BoundedProtocol
 
 MANAGE = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
@@ -41,6 +42,14 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < give_up_at, f"still false after {seconds} s"
         time.sleep(0.02)
     return value
+
+
+@contextmanager
+def wake_delivered(topic):
+    """Ends once the in-process server has heard the wake-up that the block causes."""
+    began = time.monotonic_ns()
+    yield
+    eventually(lambda: wakeups._hub._woken_at[hash(topic) % wakeups._SLOTS] > began)
 
 
 @contextmanager

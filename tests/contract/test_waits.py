@@ -25,7 +25,7 @@ from tests.contract.steps import (
     woken,
 )
 from tests.mandates.issuing import mandate
-from tests.servers import eventually
+from tests.servers import eventually, wake_delivered
 
 
 def test_a_fractional_wait_times_out(pair):
@@ -81,10 +81,9 @@ def test_no_wake_is_lost_between_the_check_and_the_park(pair, park, monkeypatch)
     def post_just_after(check):
         outcome = attempt(check)
         if not posted:
-            deliveries = wakeups._hub.deliveries
             posted.append(conversation.Discuss("In the gap."))
-            conversation.discuss.run(Caller(token=ben.token), ben.slug, posted[0])
-            eventually(lambda: wakeups._hub.deliveries > deliveries + 1)
+            with wake_delivered(f"room:{ben.slug}"):
+                conversation.discuss.run(Caller(token=ben.token), ben.slug, posted[0])
         return outcome
 
     monkeypatch.setattr(wakeups, "attempt", post_just_after)

@@ -3,7 +3,7 @@ import time
 
 from runtime import background, wakeups
 from runtime.wakeups import Sleep
-from tests.servers import eventually
+from tests.servers import eventually, wake_delivered
 
 
 def test_a_wake_between_the_check_and_the_sleep_is_not_lost(server):
@@ -13,9 +13,8 @@ def test_a_wake_between_the_check_and_the_sleep_is_not_lost(server):
         checks.append(time.monotonic())
         if len(checks) > 1:
             return "seen"
-        delivered = wakeups._hub.deliveries
-        wakeups.wake(["topic"])
-        eventually(lambda: wakeups._hub._woken_at[hash("topic") % wakeups._SLOTS] > delivered)
+        with wake_delivered("topic"):
+            wakeups.wake(["topic"])
         return Sleep(["topic"], 15)
 
     waiting = asyncio.run_coroutine_threadsafe(wakeups.until(check), background.loop())
