@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 from django import forms
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 from coordination import verify
@@ -27,7 +28,12 @@ EVIDENCE_MEMBERS = frozenset({"jsonrpc", "manifest_version", "provenance_trail"}
 
 class Evidence(forms.Form):
     text = text("Paste", required=False, rows=9, max_length=MAX_TEXT)
-    file = forms.FileField(label="Or choose a file", required=False)
+    file = forms.FileField(
+        label="Or choose a file",
+        required=False,
+        help_text=f"Check a pack over {settings.MAX_UPLOAD_BYTES >> 20} MiB with the command "
+        "coordination verify.",
+    )
     checkpoint = forms.FileField(
         label="A checkpoint that you kept",
         required=False,
