@@ -6,21 +6,18 @@ import os
 import signal
 import threading
 from types import FrameType
-from typing import Any
 
-from a2wsgi import WSGIMiddleware
-from django.conf import settings
-from django.core.wsgi import get_wsgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "coordination.settings")
-_site: Any = WSGIMiddleware(get_wsgi_application(), workers=4)  # type: ignore[arg-type]
+django.setup()
 
 from runtime import background, wakeups  # noqa: E402
 from runtime.http import guard  # noqa: E402
 from runtime.http.consumers import send_whole  # noqa: E402
 from runtime.http.handler import Receive, Scope, Send, api  # noqa: E402
 from runtime.http.responses import error_response  # noqa: E402
-from runtime.http.views import declared_length, too_large  # noqa: E402
+from runtime.http.site import site  # noqa: E402
 
 # These need sessions and the other middleware, and get threads of their own.
 SITE_PREFIXES = ("/admin", "/static/")
@@ -33,13 +30,10 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     guard.drop_type_parameters(scope)
     if refusal := guard.refusal_of(scope):
         await send_whole(send, error_response(refusal))
-    elif not scope["path"].startswith(SITE_PREFIXES):
-        await api(scope, receive, send)
-    elif declared_length(scope) > settings.MAX_UPLOAD_BYTES:
-        # Django would write it all to disk, for anyone. It reads no more than is declared.
-        await send_whole(send, error_response(too_large(settings.MAX_UPLOAD_BYTES)))
+    elif scope["path"].startswith(SITE_PREFIXES):
+        await site(scope, receive, send)
     else:
-        await _site(scope, receive, send)
+        await api(scope, receive, send)
 
 
 async def _lifespan(receive: Receive, send: Send) -> None:

@@ -1,3 +1,6 @@
+import socket
+from contextlib import ExitStack
+
 import pytest
 
 from tests.cast import bearer, error_code
@@ -44,3 +47,18 @@ def test_a_correlation_id_is_echoed_and_names_the_request_unless_a_proxy_has(htt
     assert ids(x_correlation_id="run:7") == ("run:7", "run:7")
     assert ids(x_correlation_id="run:7", x_request_id="proxy-1") == ("run:7", "proxy-1")
     assert ids(x_correlation_id="<not an id>")[0] is None
+
+
+@pytest.mark.parametrize("path", ["/admin/login/", "/api/rooms"])
+def test_slow_senders_hold_no_thread(http, path):
+    start = (
+        f"POST {path} HTTP/1.1\r\nHost: localhost\r\nCookie: csrftoken={'a' * 32}\r\n"
+        "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: 1000\r\n\r\na="
+    )
+    with ExitStack() as senders:
+        for _ in range(8):
+            sender = socket.create_connection(("127.0.0.1", http.base_url.port))
+            senders.enter_context(sender).sendall(start.encode())
+
+        assert http.get("/healthz", timeout=20).status_code == 200
+        assert http.get("/admin/login/", timeout=20).status_code == 200

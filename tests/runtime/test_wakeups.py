@@ -1,8 +1,11 @@
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 
-from runtime import background, wakeups
+from provenance import authority
+from runtime import background, pool, wakeups
 from runtime.wakeups import Sleep
+from tests.cast import add_principal
 from tests.servers import eventually, wake_delivered
 
 
@@ -30,3 +33,21 @@ def test_a_cancelled_sleeper_is_forgotten(server):
     waiting.cancel()
 
     assert eventually(lambda: wakeups.sleeper_count() == 0)
+
+
+def test_a_check_that_used_an_older_reading_of_the_head_is_repeated(server):
+    def check():
+        return authority.now().rev or Sleep(["topic"], 15)
+
+    def overtaken_in_the_queue():
+        with ThreadPoolExecutor() as elsewhere, wake_delivered("topic"):
+            elsewhere.submit(add_principal, "alice").result()
+            wakeups.wake(["topic"])
+        return wakeups.attempt(check)
+
+    async def wait():
+        stale = await pool.run(overtaken_in_the_queue)
+        assert isinstance(stale, Sleep)
+        return await wakeups.until(check, stale)
+
+    assert asyncio.run_coroutine_threadsafe(wait(), background.loop()).result(timeout=10) == 1
