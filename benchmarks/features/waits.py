@@ -4,6 +4,7 @@ import asyncio
 import re
 import resource
 import statistics
+import sys
 import time
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from provenance.signing import Signer
 
 KILOBYTES_TARGET = 25
 SEATS = 100
+WAIT_SECONDS = 50
 # A wait also looks again every 20 seconds, so a lost wake-up would show as a late answer.
 LOST_AFTER_SECONDS = 5
 
@@ -35,14 +37,15 @@ async def measure(site: Site, count: int) -> Table:
         ]
         count = len(rooms) * seats
         before = _held(site, pid)
-        parked = []
+        parked, ends_at = [], time.monotonic() + WAIT_SECONDS
         for _, *listeners in rooms:
             parked.append(
                 [await stack.enter_async_context(Connection(site.url)) for _ in listeners]
             )
             for connection, seat in zip(parked[-1], listeners, strict=True):
-                connection.send(f"{seat.path}/next-action?for=activity&wait=50", seat.headers)
-            await _until_parked(site, control, len(parked) * seats)
+                path = f"{seat.path}/next-action?for=activity&wait={WAIT_SECONDS}"
+                connection.send(path, seat.headers)
+            await _until_parked(site, control, len(parked) * seats, ends_at)
         after = _held(site, pid)
         delays = [
             delay
@@ -68,14 +71,14 @@ def allow_connections(count: int) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, count + 1000), hard))
 
 
-async def _until_parked(site: Site, control: Connection, count: int) -> None:
-    async with asyncio.timeout(60):
-        while True:
-            control.send("/metrics", {"Authorization": f"Bearer {site.metrics_token}"})
-            metrics = (await control.receive()).body
-            if float(re.search(rb"\ncoordination_parked_requests (\S+)", metrics)[1]) >= count:
-                return
-            await asyncio.sleep(0.01)
+async def _until_parked(site: Site, control: Connection, count: int, ends_at: float) -> None:
+    while time.monotonic() < ends_at:
+        control.send("/metrics", {"Authorization": f"Bearer {site.metrics_token}"})
+        metrics = (await control.receive()).body
+        if float(re.search(rb"\ncoordination_parked_requests (\S+)", metrics)[1]) >= count:
+            return
+        await asyncio.sleep(0.01)
+    sys.exit(f"The first waits ran out before {count:,} were parked: the machine is too busy.")
 
 
 async def _wake(control: Connection, poster: Speaker, parked: list[Connection]) -> list[float]:
