@@ -56,12 +56,8 @@ async def interleave(visitors: Sequence[Visitor], scenes: Sequence[Scene], round
 
 
 def growth_table(title: str, small: Timings, large: Timings) -> Table:
-    """Times are medians, and so is the ratio: of neighbouring requests, which shared the machine.
-
-    Where the ratio of the fastest requests is much lower, other load has inflated the median's.
-    """
-    names = ("Small, ms", "Large, ms", "Ratio", "Of the fastest")
-    figures = (Column(name, justify="right") for name in names)
+    """Times are medians, and so is the ratio: of neighbouring requests, which met equal load."""
+    figures = (Column(name, justify="right") for name in ("Small, ms", "Large, ms", "Ratio"))
     table = Table(Column(title, overflow="fold"), *figures, f"Within {GROWTH_TARGET}x")
     for feature in small:
         pairs = zip(small[feature], large[feature], strict=True)
@@ -70,7 +66,6 @@ def growth_table(title: str, small: Timings, large: Timings) -> Table:
             feature,
             *(f"{statistics.median(each[feature]) * 1000:.1f}" for each in (small, large)),
             f"{ratio:.2f}",
-            f"{min(large[feature]) / min(small[feature]):.2f}",
             "yes" if ratio <= GROWTH_TARGET else "NO",
         )
     return table
