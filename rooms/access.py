@@ -43,7 +43,7 @@ def identify(visit: Visit) -> None:
     elif caller.token and caller.token.startswith(Invite.TOKEN_PREFIX):
         _accept_invitation(visit, caller.token)
     elif caller.token and not caller.mandate:
-        take_seat(visit, _seat_of(caller.token, visit.room))
+        take_seat(visit, visit.token_seat or _seat_of(caller.token, visit.room))
 
 
 def identify_by_mandate(visit: Visit) -> None:

@@ -37,7 +37,7 @@ def discuss(visit: Visit, request: Discuss) -> dict[str, Any]:
         room.discussion_count += 1
         seat.message_count += 1
         seat.deliberated_at_ms = visit.now_ms
-        _SAVE_SPEAKER.save(seat)
+        visit.updates.append(_SAVE_SPEAKER.of(seat))
         event = visit.emit(
             Event.DISCUSSION,
             {**seats.attribution(seat), "body": request.body, "stance": request.stance},

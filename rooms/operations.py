@@ -12,9 +12,9 @@ from provenance.calls import Call
 from provenance.log import Answer
 from rooms import access, limits, passwords
 from rooms.idempotency import Replay, Slot
-from rooms.models import Room
+from rooms.models import Room, Seat
 from rooms.visits import Caller, Unprepared, Visit, deadline_handlers
-from runtime import clock, db, sql
+from runtime import clock, db, sql, tokens
 from runtime.errors import NotFound, Refusal, Unavailable
 from runtime.fields import escape_nul
 
@@ -25,7 +25,9 @@ SETTLE_ATTEMPTS = 5
 CREDENTIAL_MEMBERS = frozenset({"password", "invite", "lease_token", "secret"})
 
 _BY_SLUG = "WHERE slug = %s AND deleted_at_ms IS NULL"
-_ROOM = sql.Select(Room, _BY_SLUG)
+_ROOM_AND_SEAT = sql.SelectWith(
+    Room, Seat, f"LEFT JOIN rooms_seat ON room_id = rooms_room.id AND token_hash = %s {_BY_SLUG}"
+)
 _LOCKED_ROOM = sql.Select(Room, _BY_SLUG + sql.LOCK)
 
 
@@ -95,7 +97,7 @@ class Operation(Generic[R, T]):
         self, call: Call, caller: Caller, slug: str, request: R
     ) -> tuple[Visit, Slot | None]:
         try:
-            visit = _open(call, caller, slug, _LOCKED_ROOM if self.writes else _ROOM)
+            visit = _open(call, caller, slug, lock=self.writes)
             access.identify(visit)
             if visit.room.is_due(visit.now_ms):
                 raise _DeadlinePassed
@@ -142,7 +144,7 @@ def settle_deadlines(slug: str) -> None:
     call = Call.begin(reaper, "rooms.expire", {"slug": slug})
 
     def settle() -> dict[str, Any]:
-        visit = _open(call, Caller(operator=reaper), slug, _LOCKED_ROOM)
+        visit = _open(call, Caller(operator=reaper), slug, lock=True)
         access.identify(visit)
         due = [name for name, at_ms in visit.room.deadlines.items() if at_ms <= visit.now_ms]
         for name in due:
@@ -154,11 +156,15 @@ def settle_deadlines(slug: str) -> None:
     log.commit(call, settle)
 
 
-def _open(call: Call, caller: Caller, slug: str, rooms: sql.Select[Room]) -> Visit:
-    room = rooms.first(escape_nul(slug))
+def _open(call: Call, caller: Caller, slug: str, *, lock: bool) -> Visit:
+    if lock:
+        # Not the seat too: it would be as it stood before the wait for the lock.
+        room, seat = _LOCKED_ROOM.first(escape_nul(slug)), None
+    else:
+        room, seat = _ROOM_AND_SEAT.first(tokens.digest(caller.token or ""), escape_nul(slug))
     if room is None:
         raise NoSuchRoom
     # Read the clock after any wait for the lock, so that time never runs backwards in a room.
     call.now_ms = clock.now_ms()
     call.stop_scope = room.address
-    return Visit(room, None, caller, call)
+    return Visit(room, None, caller, call, token_seat=seat)

@@ -70,6 +70,10 @@ class Visit:
     mandate: Mandate | None = None
     topics: set[str] = field(default_factory=set)
     is_invited: bool = False
+    # The seat of the caller's token, where it came in the room's own query.
+    token_seat: Seat | None = None
+    # Run with the room's own update, at the end: at most one for any row.
+    updates: list[sql.Statement] = field(default_factory=list)
 
     @property
     def now_ms(self) -> int:
@@ -136,7 +140,7 @@ class Visit:
 
     def finish(self) -> None:
         """Save the room, and wake its waiters once the transaction has committed."""
-        _SAVE_ROOM.save(self.room)
+        sql.run_together([_SAVE_ROOM.of(self.room), *self.updates])
         if self.topics:
             self.call.after_commit.append(lambda: wakeups.wake(self.topics))
 

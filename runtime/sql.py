@@ -13,11 +13,14 @@ from django.db import models
 from runtime import db
 
 M = TypeVar("M", bound=models.Model)
+N = TypeVar("N", bound=models.Model)
 Row = tuple[Any, ...]
+Statement = tuple[str, Sequence[object]]
 
 # Ends a SELECT. SQLite needs no row lock: its write transactions already run one at a time.
 LOCK = " FOR NO KEY UPDATE"
 MAX_ROWS_PER_STATEMENT = 200
+MAX_COMBINED_STATEMENTS = 8
 
 
 def run(statement: str, parameters: Sequence[object] = ()) -> list[Row]:
@@ -40,23 +43,26 @@ def _fields(model: type[models.Model], names: Sequence[str]) -> list[Any]:
     return [model._meta.get_field(name) for name in names]
 
 
+def _columns(model: type[models.Model]) -> str:
+    meta = model._meta
+    return ", ".join(f'{meta.db_table}."{field.column}"' for field in meta.concrete_fields)
+
+
 class Select(Generic[M]):
     """`Select(Seat, "WHERE token_hash = %s").first(digest)` returns a whole model instance."""
 
     def __init__(self, model: type[M], tail: str) -> None:
         self._model = model
-        table = model._meta.db_table
-        columns = ", ".join(f'{table}."{field.column}"' for field in model._meta.concrete_fields)
-        self._statement = f"SELECT {columns} FROM {table} {tail}"
+        self._statement = f"SELECT {_columns(model)} FROM {model._meta.db_table} {tail}"
 
     def all(self, *parameters: object) -> list[M]:
-        return [self._instance(row) for row in run(self._statement, parameters)]
+        return [self.instance(row) for row in run(self._statement, parameters)]
 
     def first(self, *parameters: object) -> M | None:
         rows = run(self._statement, parameters)
-        return self._instance(rows[0]) if rows else None
+        return self.instance(rows[0]) if rows else None
 
-    def _instance(self, row: Row) -> M:
+    def instance(self, row: Row) -> M:
         database, values = db.connection(), list(row)
         for index, column, convert in self._converters:
             values[index] = convert(values[index], column, database)
@@ -74,8 +80,24 @@ class Select(Generic[M]):
         ]
 
 
+class SelectWith(Generic[M, N]):
+    """As `Select`, where the tail left-joins a second model."""
+
+    def __init__(self, model: type[M], joined: type[N], tail: str) -> None:
+        self._main, self._joined = Select(model, ""), Select(joined, "")
+        self._width = len(model._meta.concrete_fields)
+        columns = f"{_columns(model)}, {_columns(joined)}"
+        self._statement = f"SELECT {columns} FROM {model._meta.db_table} {tail}"
+
+    def first(self, *parameters: object) -> tuple[M | None, N | None]:
+        for row in run(self._statement, parameters):
+            main, joined = row[: self._width], row[self._width :]
+            return self._main.instance(main), self._joined.instance(joined) if joined[0] else None
+        return None, None
+
+
 class Update(Generic[M]):
-    """`Update(Room, "event_seq").save(room)` is `room.save(update_fields=["event_seq"])`."""
+    """`Update(Room, "event_seq").of(room)` is the statement that saves that field of the room."""
 
     def __init__(self, model: type[M], *names: str) -> None:
         key = model._meta.pk
@@ -83,13 +105,13 @@ class Update(Generic[M]):
         assignments = ", ".join(f'"{field.column}" = %s' for field in self._fields[:-1])
         self._statement = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {key.column} = %s"
 
-    def save(self, instance: M) -> None:
+    def of(self, instance: M) -> Statement:
         database = db.connection()
         values = [
             field.get_db_prep_value(getattr(instance, field.attname), database)
             for field in self._fields
         ]
-        run(self._statement, values)
+        return self._statement, values
 
 
 class Insert:
@@ -118,19 +140,32 @@ class Insert:
 
 
 def insert_together(batches: dict[Insert, list[Row]]) -> None:
-    """Insert into the first table, then the others; in one round trip where round trips cost."""
+    """Insert into the first table, then the others."""
     if db.is_postgresql() and sum(map(len, batches.values())) <= MAX_ROWS_PER_STATEMENT:
+        run_together(
+            [
+                (insert.statement(len(rows)), [value for row in rows for value in row])
+                for insert, rows in batches.items()
+            ]
+        )
+    else:
+        for insert, rows in batches.items():
+            insert.add_all(rows)
+
+
+def run_together(statements: Sequence[Statement]) -> None:
+    """Run writes that touch different rows; in one round trip where round trips cost."""
+    if db.is_postgresql() and len(statements) <= MAX_COMBINED_STATEMENTS:
         # PostgreSQL runs the main statement, written last, before clauses that it does not read.
-        written = list(reversed(batches.items()))
-        statement = _combined(tuple((insert, len(rows)) for insert, rows in written))
-        run(statement, [value for _, rows in written for row in rows for value in row])
-        return
-    for insert, rows in batches.items():
-        insert.add_all(rows)
+        texts, parameters = zip(*reversed(statements), strict=True)
+        run(_combined(texts), [value for values in parameters for value in values])
+    else:
+        for statement in statements:
+            run(*statement)
 
 
 @lru_cache(maxsize=256)
-def _combined(shape: tuple[tuple[Insert, int], ...]) -> str:
-    *others, last = (insert.statement(rows) for insert, rows in shape)
+def _combined(texts: tuple[str, ...]) -> str:
+    *others, last = texts
     clauses = ", ".join(f"part{index} AS ({other})" for index, other in enumerate(others))
     return f"WITH {clauses} {last}" if others else last

@@ -42,7 +42,7 @@ def save(visit: Visit, floor: Floor) -> None:
     visit.schedule("turns", floor.next_deadline_ms)
     for turn in floor.changed:
         if not turn.is_live:
-            sql.run(_END, [turn.status, turn.seat_id, turn.request_id])
+            visit.updates.append((_END, [turn.status, turn.seat_id, turn.request_id]))
         if turn.status != "queued":
             visit.topics.add(seat_topic(turn.seat_id))
 

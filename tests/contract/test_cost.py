@@ -48,7 +48,7 @@ def test_a_turn_cycle_runs_a_fixed_few_prepared_statements(speakers, statements)
     with CaptureQueriesContext(connection) as through_the_orm:
         counts = [cycle(ada, statements) for _ in range(25)]
 
-    # SQLite inserts the delta, its record, its manifest and the event one by one.
-    expected = {"request": 5, "wait": 3, "read": 4, "discuss": 9 if ON_POSTGRESQL else 12}
+    # SQLite runs a post's three updates and four inserts one by one.
+    expected = {"request": 5, "wait": 2, "read": 3, "discuss": 7 if ON_POSTGRESQL else 12}
     assert counts == [expected] * 25
     assert {query["sql"].split()[0] for query in through_the_orm} <= {"BEGIN", "COMMIT"}
