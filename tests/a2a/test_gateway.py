@@ -8,10 +8,12 @@ from coordination.models import GatewayAgent, Relay
 from provenance import integrity
 from provenance.models import Manifest, Principal, Record
 from provenance.verify import EXTENSION_URI
+from runtime import db
 from runtime.errors import Refusal
 from tests.a2a import scenario_agent
 from tests.a2a.calling import Caller, change_grant, head, message, reason, refusal, state
 from tests.cast import OPERATOR, manifest_of
+from tests.database import needs_postgresql
 from tests.servers import eventually
 
 STORY = [{"artifactId": "story", "parts": [{"text": "one"}, {"text": "two"}]}]
@@ -256,6 +258,22 @@ def test_another_worker_takes_over_once_the_lease_has_run_out(carol, upstream, l
 
     assert carol.until(task_id, "COMPLETED")["artifacts"] == STORY
     assert len(upstream.received("SendStreamingMessage")) == 1
+
+
+@needs_postgresql
+def test_a_relay_that_is_locked_at_the_nudge_need_not_wait_for_a_sweep(carol, monkeypatch):
+    task_id = carol.start(message("input-required"))["id"]
+    nudge, claim, claims = dispatch.nudge, dispatch._claim, []
+    monkeypatch.setattr(dispatch, "nudge", lambda: None)
+    carol.start(message(taskId=task_id), returnImmediately=True)
+    monkeypatch.setattr(dispatch, "_claim", lambda: claims.append(found := claim()) or found)
+
+    with db.writing():
+        journal.lock(task_id)
+        nudge()
+        eventually(lambda: claims)
+
+    assert carol.until(task_id, "COMPLETED", seconds=10)
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 LEASE_MS = 12_000
 RENEW_SECONDS = 2
 CLAIMS_PER_SWEEP = 100
+# A claim passes over a relay that is locked for a moment, as by a subscriber to its task.
+CLAIM_PAUSES_SECONDS = (0, 0.01, 0.05, 0.25, 1)
 
 # The relays that this process holds, each with a connection: holder to agent.
 _held: dict[str, int] = {}
@@ -46,12 +48,20 @@ async def sweep_periodically() -> None:
 
 
 async def _sweep() -> None:
-    for relay in await pool.run(_claim):
-        background.spawn(_hold(relay))
+    for pause in CLAIM_PAUSES_SECONDS:
+        await asyncio.sleep(pause)
+        claimed = await pool.run(_claim)
+        if claimed is None:
+            return
+        for relay in claimed:
+            background.spawn(_hold(relay))
 
 
-def _claim() -> list[Relay]:
-    """The relays come back with the step that was due, and are stored with the one to resume."""
+def _claim() -> list[Relay] | None:
+    """None if nothing is due.
+
+    The relays come back with the step that was due, and are stored with the one to resume.
+    """
     now_ms, limit = clock.now_ms(), settings.GATEWAY_TASKS_PER_AGENT
     with _claiming:
         busy = Counter(_held.copy().values())
@@ -60,7 +70,7 @@ def _claim() -> list[Relay]:
         has_room = Q(step=Relay.Step.CANCEL) | ~Q(agent__in=full)
         due = Relay.objects.filter(has_room, due_at_ms__lte=now_ms)
         if not due.exists():
-            return []
+            return None
         claimed = []
         with db.writing():
             free = due.select_for_update(skip_locked=True, of=["self"]).select_related("agent")
