@@ -2,6 +2,7 @@
 
 import os
 
+import billiard.pool
 import django
 from celery import Celery
 from django.conf import settings
@@ -10,6 +11,10 @@ from runtime import jobs
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "coordination.settings")
 django.setup()
+
+# A child that ends a job during shutdown waits 30 s for its parent to read a result that no one
+# wants. Celery has no setting for it; this makes it one second.
+billiard.pool.GUARANTEE_MESSAGE_CONSUMPTION_RETRY_LIMIT = 10
 
 app = Celery("coordination", broker=settings.REDIS_URL)
 
