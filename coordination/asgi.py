@@ -21,6 +21,8 @@ from runtime.http.site import site  # noqa: E402
 
 # These need sessions and the other middleware, and get threads of their own.
 SITE_PREFIXES = ("/admin", "/static/")
+# With Python's 700, requests that are still under way get walked, and promoted, again and again.
+ALLOCATIONS_PER_COLLECTION = 10_000
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -41,6 +43,7 @@ async def _lifespan(receive: Receive, send: Send) -> None:
     background.start()
     # What start-up has built is never garbage, so collections need not walk it.
     gc.freeze()
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             _answer_waits_on(number)
