@@ -93,7 +93,8 @@ def _embedded_alone(path: Path) -> Iterator[None]:
 def _copy(model: type[models.Model]) -> int:
     """PostgreSQL reads each value as SQLite stores it, so no model instance is needed."""
     table = model._meta.db_table
-    columns = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
+    stored = (field for field in model._meta.concrete_fields if not field.generated)
+    columns = ", ".join(f'"{field.column}"' for field in stored)
     with connection.cursor() as cursor, connection.wrap_database_errors:
         with cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as target:
             for row in connections[_EMBEDDED].connection.execute(f"SELECT {columns} FROM {table}"):

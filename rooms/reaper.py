@@ -25,7 +25,7 @@ def reap() -> None:
     """Any number of these may run at once: each room is settled under its own lock."""
     # Revocations change the authority, so looking once for each change misses none.
     authority.now().authority.remember("revoked seats evicted", _evict_revoked)
-    due = Room.objects.filter(due_at_ms__lte=clock.now_ms(), deleted_at_ms=None)
+    due = Room.objects.due(clock.now_ms()).filter(deleted_at_ms=None)
     for slug in list(due.order_by("due_at_ms").values_list("slug", flat=True)):
         try:
             with suppress(NotFound):

@@ -41,12 +41,18 @@ def _copy_sqlite():
 
 
 def _copy_postgresql():
-    tables = connection.introspection.table_names()
     with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT table_name, string_agg(quote_ident(column_name), ', ')"
+            " FROM information_schema.columns"
+            " WHERE table_schema = 'public' AND is_generated = 'NEVER' GROUP BY table_name"
+        )
+        tables = dict(cursor.fetchall())
         cursor.execute("DROP SCHEMA IF EXISTS fresh CASCADE; CREATE SCHEMA fresh")
         cursor.execute(";".join(f"CREATE TABLE fresh.{name} AS TABLE {name}" for name in tables))
     script = ";".join(
-        f"DELETE FROM {name}; INSERT INTO {name} TABLE fresh.{name}" for name in tables
+        f"DELETE FROM {name}; INSERT INTO {name} ({columns}) SELECT {columns} FROM fresh.{name}"
+        for name, columns in tables.items()
     )
 
     def restore():

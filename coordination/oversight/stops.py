@@ -122,7 +122,7 @@ def _record(call: Call, kind: Kind, scope: str, reason: str) -> dict[str, Any]:
 def _fence(actor: Actor, scope: str) -> None:
     what, _, name = scope.partition(":")
     # A room with a live turn or a running decision always has a deadline.
-    busy = Room.objects.filter(due_at_ms__isnull=False)
+    busy = Room.objects.with_deadline()
     if what == "room":
         _in_each(Room.objects.filter(slug=name), _fence_room, actor, Fence(None))
     elif what == "principal":

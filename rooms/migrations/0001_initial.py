@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.expressions
 import rooms.models.seats
 import runtime.fields
 from django.db import migrations, models
@@ -61,7 +62,8 @@ class Migration(migrations.Migration):
                 ('receipt_head', models.CharField(blank=True, max_length=71)),
                 ('decisions_paused_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('deadlines', models.TextField(blank=True)),
-                ('due_at_ms', models.BigIntegerField(blank=True, db_index=True, help_text='The soonest of the deadlines.', null=True)),
+                ('due_at_ms', models.BigIntegerField(blank=True, help_text='The soonest of the deadlines.', null=True)),
+                ('due_minute', models.GeneratedField(db_index=True, db_persist=True, expression=django.db.models.expressions.CombinedExpression(models.F('due_at_ms'), '/', models.Value(60000)), output_field=models.BigIntegerField(null=True))),
             ],
         ),
         migrations.CreateModel(

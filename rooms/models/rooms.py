@@ -1,3 +1,5 @@
+from typing import Self
+
 import msgspec
 from django.conf import settings
 from django.db import models
@@ -6,11 +8,21 @@ from rooms.config import RoomConfig
 from rooms.turns.queue import Turn
 from runtime.fields import AnyTextField, StructField
 
+MINUTE_MS = 60_000
+
 
 class OpenDecision(msgspec.Struct):
     seq: int
     id: str
     due_at_ms: int = 0
+
+
+class RoomQuerySet(models.QuerySet["Room"]):
+    def with_deadline(self) -> Self:
+        return self.filter(due_minute__isnull=False)
+
+    def due(self, now_ms: int) -> Self:
+        return self.filter(due_minute__lte=now_ms // MINUTE_MS, due_at_ms__lte=now_ms)
 
 
 class Room(models.Model):
@@ -68,8 +80,18 @@ class Room(models.Model):
 
     deadlines = StructField(dict[str, int], default=dict, blank=True)
     due_at_ms = models.BigIntegerField(
-        null=True, blank=True, db_index=True, help_text="The soonest of the deadlines."
+        null=True, blank=True, help_text="The soonest of the deadlines."
     )
+    # Every post moves a deadline, and PostgreSQL updates a row in place only if no indexed value
+    # changes. So the index is on the minute.
+    due_minute = models.GeneratedField(
+        expression=models.F("due_at_ms") / MINUTE_MS,
+        output_field=models.BigIntegerField(null=True),
+        db_persist=True,
+        db_index=True,
+    )
+
+    objects = RoomQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.slug
