@@ -12,7 +12,8 @@ from provenance.verify.errors import NotVerified
 from provenance.verify.pack_format import INDEX, FileEntry
 
 MAX_ENTRIES = 100
-MAX_PIECE_BYTES = 32 * 1024 * 1024
+# Above the largest record that a server writes: a receipt, or a gateway task.
+MAX_PIECE_BYTES = 64 * 1024 * 1024
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)
 _FILE_MANAGER_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db"}

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from rooms import access
-from rooms.decisions import agenda, events, reads, secrecy, settling
+from rooms.decisions import agenda, events, reads, secrecy, settling, sizes
 from rooms.decisions.standing import Standing, takes_proposals
 from rooms.decisions.wording import clip, labels
 from rooms.mechanisms import BadBallot, Choice
@@ -120,6 +120,7 @@ def _respond(
         cast_event=event["seq"],
         cast_at_ms=visit.now_ms,
     )
+    sizes.check_ballots(decision.options, [*standing.ballots.values(), *standing.lapsed])
     ballot.save()
     settling.settle(visit, standing)
     return {

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from rooms import access
 from rooms.config import DAY
-from rooms.decisions import agenda, events, history, settling
+from rooms.decisions import agenda, events, history, settling, sizes
 from rooms.decisions.standing import Standing, electorate, takes_proposals
 from rooms.mechanisms import MAJORITIES
 from rooms.models import Decision, Room
@@ -17,8 +17,6 @@ from rooms.turns.contributions import Contribution, contributing
 from rooms.visits import Visit
 from runtime import clock
 from runtime.errors import Conflict, Invalid
-
-MAX_SLATE_CHARACTERS = 2_000_000
 
 Question = Annotated[str, Meta(min_length=3, max_length=500)]
 Context = Annotated[str, Meta(max_length=20_000)]
@@ -190,8 +188,7 @@ def _contribute(
 def _check_slate(room: Room, options: list[str]) -> None:
     if len(options) > room.config.max_options:
         raise Invalid(f"A decision in this room takes at most {room.config.max_options} options.")
-    if sum(map(len, options)) > MAX_SLATE_CHARACTERS:
-        raise Invalid(f"A decision's options may total {MAX_SLATE_CHARACTERS:,} characters.")
+    sizes.check_slate(options)
     if any(option.isspace() for option in options):
         raise Invalid("An option cannot be blank.")
     if len(set(options)) < len(options):

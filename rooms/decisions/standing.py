@@ -1,5 +1,6 @@
 """Where an open decision stands: who may vote, who has, and the rules that will count them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,14 +44,17 @@ class Standing:
     room: Room
     decision: Decision
     voters: dict[str, Seat]
-    # By seat, in the order cast. Those of seats that have since lost their vote are left out.
+    # By seat, in the order cast.
     ballots: dict[str, Ballot]
+    # Those of seats that have since lost their vote. They count again if it is given back.
+    lapsed: Sequence[Ballot] = ()
 
     @classmethod
     def of(cls, room: Room, decision: Decision, seats: list[Seat] | None = None) -> Self:
         voters = _named(decision, electorate(room) if seats is None else seats)
-        ballots = {b.seat_id: b for b in _BALLOTS.all(decision.id) if b.seat_id in voters}
-        return cls(room, decision, voters, ballots)
+        cast = _BALLOTS.all(decision.id)
+        ballots = {b.seat_id: b for b in cast if b.seat_id in voters}
+        return cls(room, decision, voters, ballots, [b for b in cast if b.seat_id not in voters])
 
     @classmethod
     def of_open(cls, room: Room) -> list[Self]:

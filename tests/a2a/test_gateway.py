@@ -298,3 +298,12 @@ def test_a_malformed_url_is_refused_before_any_dial(db, monkeypatch, url):
     monkeypatch.delattr("coordination.a2a.upstream.discover")
     with pytest.raises(Refusal, match="valid http"):
         agents.add(OPERATOR, "echo", url)
+
+
+def test_the_callers_messages_count_against_the_agents_updates(carol, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_TASK_BYTES", 5000)
+    task_id = carol.start(message("input-required"))["id"]
+
+    echoed = carol.start(message(text="x" * 2500, taskId=task_id))
+
+    assert reason(echoed) == "upstream.too_large"

@@ -2,9 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from provenance import integrity
+from provenance import integrity, keys
+from provenance.verify.packs import verify_pack
 from tests.cast import error_code, ok
 from tests.decisions.cast import AT_ONCE, choose
+from tests.evidence.ledger import pack
 
 
 @pytest.mark.parametrize(
@@ -141,3 +143,26 @@ def test_a_single_choice_can_be_cast_by_get_but_not_by_head_or_by_a_link_alone(j
     assert (ok(cast)["cast_choice"], "Provenance-Manifest" in cast.headers) == ("pie", True)
     [row] = seated.view()["choices"]
     assert (row["who"], row["option"], row["rationale"]) == ("Ann", 2, "Warm")
+
+
+def test_the_largest_receipt_still_verifies_in_a_pack(make_room):
+    room = make_room(mechanism="ranked_choice", early_close=True, settle_window=0)
+    *early, last = [room.creator, *(room.join(f"Voter {number}") for number in range(15))]
+    ok(room.creator.post("/ask", question="Which?", options=["a" * 500_000]))
+    for letter in "bcd":
+        ok(room.creator.post("/options", option=letter * 500_000))
+    for seat in early:
+        ok(seat.post("/choose", choice=["1", "2", "3", "4"]))
+
+    refused = last.post("/choose", choice=["1", "2", "3", "4"])
+    sealed = ok(last.post("/choose", choice=["1", "2", "3"]))
+
+    assert "ballots may total" in refused.json()["error"]["message"]
+    assert sealed["status"] == "resolved"
+    assert verify_pack(pack(), keys.keyring())
+
+
+def test_a_slate_is_measured_as_the_receipt_holds_it(jury):
+    ann = jury().ann
+    options = ["\x01" * 300_000, "\x02" * 100_000]
+    assert [ann.post("/options", option=each).status_code for each in options] == [200, 400]

@@ -223,7 +223,7 @@ def test_a_pack_that_was_unzipped_and_zipped_again_verifies():
 def test_a_hostile_zip_is_refused():
     file = pack()
     files = unzip(file)
-    bomb = bytes(40 << 20)
+    bomb = bytes(70 << 20)
 
     assert "outside the pack" in refusal(rezip(files | {"../x": b""}))
     assert "outside the pack" in refusal(rezip(files | {"/etc/x": b""}))
@@ -231,8 +231,8 @@ def test_a_hostile_zip_is_refused():
     assert "does not list" in refusal(rezip(files | {"extra.html": b""}))
     assert "more than 100 entries" in refusal(rezip({str(n): b"" for n in range(101)}))
     assert "other than deflate" in refusal(rezip(files, zipfile.ZIP_BZIP2))
-    assert "larger than 32 MiB" in refusal(rezip(files | {"keys.json": bomb}))
-    assert "line over 32 MiB" in refusal(resign(files | {"manifests.jsonl": bomb}))
+    assert "larger than 64 MiB" in refusal(rezip(files | {"keys.json": bomb}))
+    assert "line over 64 MiB" in refusal(resign(files | {"manifests.jsonl": bomb}))
     assert "not a readable zip" in refusal(io.BytesIO(file.getvalue()[:-100]))
 
 

@@ -51,7 +51,9 @@ def _continued(exchange: Exchange, request: wire.Send) -> tuple[Relay, Snapshot]
     tasks.require_open(snapshot, request.message)
     working = updates.status_frame(snapshot.task, wire.Status(wire.State.WORKING))
     snapshot = journal.append(call, relay, _carrying(exchange, snapshot, request), working)
-    if journal.save(call, snapshot) > journal.MAX_TASK_BYTES:
+    # So that the caller's messages and the agent's updates share one limit.
+    relay.size = journal.save(call, snapshot)
+    if relay.size > journal.MAX_TASK_BYTES:
         why = f"The task would grow past {journal.MAX_TASK_BYTES} bytes; start a new one."
         raise TooLarge("task.too_large", why)
     return relay, replace(snapshot, task=_encoded(snapshot.task))
