@@ -23,6 +23,9 @@ Resolver = Callable[[str], list[str]]
 
 MAX_URL_LENGTH = 2000
 TIMEOUT_SECONDS = 10
+# All that another party can make an exchange raise. httpx parses a Location that it will not
+# follow, and lets TLS errors through.
+FAILURES = (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError)
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")

@@ -84,7 +84,7 @@ async def _post(client: httpx.AsyncClient, config: wire.PushConfig, frames: Fram
     if auth := config.authentication:
         headers["Authorization"] = f"{auth.scheme} {auth.credentials}".strip()
     sent = 0
-    with suppress(httpx.HTTPError, TimeoutError):
+    with suppress(*outbound.FAILURES):
         async with asyncio.timeout(ROUND_SECONDS):
             for frame in frames:
                 headers["Provenance-Manifest"] = signing.encode_base64url(frame.manifest)

@@ -120,9 +120,10 @@ async def _fetch(url: str) -> _Fetched | str:
             async for chunk in response.aiter_raw():
                 if len(body := body + chunk) > MAX_DOCUMENT_BYTES:
                     return f"the document is larger than {MAX_DOCUMENT_BYTES} bytes"
-        return _Fetched(msgspec.json.decode(body, type=_Document), _max_age(response.headers))
-    except (httpx.HTTPError, OSError) as error:
+    except outbound.FAILURES as error:
         return outbound.describe_failure(error)
+    try:
+        return _Fetched(msgspec.json.decode(body, type=_Document), _max_age(response.headers))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         return f"the document cannot be read: {error}"
 

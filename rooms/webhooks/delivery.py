@@ -120,7 +120,7 @@ async def _post(client: httpx.AsyncClient, webhook: Webhook, event: dict[str, ob
             client.stream("POST", webhook.url, content=body, headers=headers) as response,
         ):
             return "" if response.is_success else f"HTTP {response.status_code}"
-    except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+    except outbound.FAILURES as error:
         return outbound.describe_failure(error)
 
 

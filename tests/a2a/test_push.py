@@ -3,6 +3,7 @@ import json
 import pytest
 
 from coordination.a2a.deliveries import deliver_due
+from coordination.models import PushTarget
 from provenance.models import Record
 from provenance.verify import manifest_from_header, verify_manifest
 from tests.a2a.calling import change_grant, head, message, refusal, state
@@ -97,3 +98,11 @@ def test_nothing_is_pushed_to_a_principal_that_has_lost_access(carol, webhook):
     change_grant("revoke", "carol", "delegate:agent/echo")
     deliver_due()
     assert webhook.requests == []
+
+
+@pytest.mark.parametrize("location", ["mailto:a@b", "http://xn--/"])
+def test_a_redirect_that_cannot_be_parsed_is_that_receivers_failure(own, webhook, location):
+    webhook.status, webhook.headers = 302, {"Location": location}
+    own.start(taskPushNotificationConfig={"url": webhook.url})
+    deliver_due()
+    assert PushTarget.objects.get().failures == 1
