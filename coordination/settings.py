@@ -151,7 +151,11 @@ CHANNEL_LAYERS = {
         "CONFIG": {"hosts": [REDIS_URL], "prefix": "coordination"},
     }
     if REDIS_URL
-    else {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 10_000}}
+    else {
+        "BACKEND": "channels.layers.InMemoryChannelLayer",
+        # Either expiry would end the process's one subscription.
+        "CONFIG": {"capacity": 10_000, "expiry": 10**9, "group_expiry": 10**9},
+    }
 }
 
 REST_FRAMEWORK = {"UNAUTHENTICATED_USER": None}

@@ -1,6 +1,7 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 from provenance import authority
 from runtime import background, pool, wakeups
@@ -51,3 +52,10 @@ def test_a_check_that_used_an_older_reading_of_the_head_is_repeated(server):
         return await wakeups.until(check, stale)
 
     assert asyncio.run_coroutine_threadsafe(wait(), background.loop()).result(timeout=10) == 1
+
+
+def test_the_subscription_outlasts_a_month(server, monkeypatch):
+    month = 30 * 24 * 60 * 60
+    monkeypatch.setattr("channels.layers.time", SimpleNamespace(time=lambda: time.time() + month))
+    with wake_delivered("topic"):
+        wakeups.wake(["topic"])
