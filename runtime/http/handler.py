@@ -23,6 +23,9 @@ Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
 Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 
+# Anyone can send paths of 64 KiB, which the cache must not keep.
+MAX_CACHED_PATH = 256
+
 
 async def api(scope: Scope, receive: Receive, send: Send) -> None:
     # A body that is declared too large is not waited for; the view refuses it.
@@ -60,7 +63,9 @@ async def read_body(receive: Receive) -> bytes | None:
 def _respond(scope: Scope) -> HttpResponseBase:
     try:
         request = ASGIRequest(scope, BytesIO(scope["body"]))
-        request.resolver_match = match = _resolve(request.path_info)
+        path = request.path_info
+        match = (_resolve_cached if len(path) <= MAX_CACHED_PATH else _resolve)(path)
+        request.resolver_match = match
         scope["route"] = match.route
         response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
         return response.render() if hasattr(response, "render") else response
@@ -72,6 +77,8 @@ def _respond(scope: Scope) -> HttpResponseBase:
         return error_response(error)
 
 
-@lru_cache(maxsize=2048)
 def _resolve(path: str) -> ResolverMatch:
     return get_resolver().resolve(path)
+
+
+_resolve_cached = lru_cache(maxsize=2048)(_resolve)
