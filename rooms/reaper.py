@@ -1,7 +1,9 @@
 """Expiry and loss of eligibility in rooms that nobody is touching."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 
@@ -27,24 +29,34 @@ def reap() -> None:
     authority.now().authority.remember("revoked seats evicted", _evict_revoked)
     due = Room.objects.due(clock.now_ms()).filter(deleted_at_ms=None)
     for slug in list(due.order_by("due_at_ms").values_list("slug", flat=True)):
-        try:
-            with suppress(NotFound):
-                settle_deadlines(slug)
-        except Exception:
-            # One room's fault must not keep every room after it waiting.
-            logger.exception("Could not settle the deadlines of room %s", slug)
+        _attempt(slug, partial(settle_deadlines, slug))
 
 
-def _evict_revoked() -> bool:
+def _attempt(slug: str, work: Callable[[], object]) -> bool:
+    """One room's fault must not keep every room after it waiting."""
+    try:
+        with suppress(NotFound):
+            work()
+    except Exception:
+        logger.exception("The reaper failed in room %s", slug)
+        return False
+    return True
+
+
+def _evict_revoked() -> bool | None:
+    """None, which is not remembered, if a room has to be tried again."""
     revoked = Principal.objects.filter(revoked_at_ms__isnull=False).values("name")
     seats = Seat.objects.filter(principal_name__in=revoked, room__deleted_at_ms=None)
     # Only a room with a deadline can have a live turn or signal.
-    for slug, seat_id in list(seats.exclude(room__due_at_ms=None).values_list("room__slug", "id")):
-        with suppress(NotFound):
-            _evict.run(Caller(operator=Actor.system("reaper")), slug, _Eviction(seat_id))
+    busy = seats.filter(room__in=Room.objects.with_deadline())
+    reaper = Caller(operator=Actor.system("reaper"))
+    evicted = [
+        _attempt(slug, partial(_evict.run, reaper, slug, _Eviction(seat_id)))
+        for slug, seat_id in list(busy.values_list("room__slug", "id"))
+    ]
     if topics := [seat_topic(seat_id) for seat_id in seats.values_list("id", flat=True)]:
         wakeups.wake(topics)
-    return True
+    return all(evicted) or None
 
 
 class _Eviction(msgspec.Struct):

@@ -62,3 +62,17 @@ def test_a_fault_in_one_room_does_not_hold_up_the_others(http, alice, pair, late
     later(300)
     reaper.reap()
     assert queued_seats(other) == []
+
+
+def test_a_failed_eviction_is_tried_again(turn_room, alice, monkeypatch):
+    revoked, ben = turn_room.join("Alice", bearer(alice.token)), turn_room.join("Ben")
+    ben.request_turn(), revoked.request_turn()
+    revoke("alice")
+    with monkeypatch.context() as broken:
+        broken.setattr(reaper.signals, "withdraw", lambda *_: 1 / 0)
+        reaper.reap()
+    assert queued_seats(turn_room) == [ben.id, revoked.id]
+
+    reaper.reap()
+
+    assert queued_seats(turn_room) == [ben.id]

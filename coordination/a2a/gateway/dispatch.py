@@ -11,7 +11,6 @@ import threading
 from collections import Counter
 
 from django.conf import settings
-from django.db import DatabaseError
 from django.db.models import Q
 
 from coordination.a2a.gateway.relay import Run
@@ -42,7 +41,7 @@ async def sweep_periodically() -> None:
     while seconds := settings.GATEWAY_SWEEP_SECONDS:
         try:
             await _sweep()
-        except DatabaseError as error:
+        except Exception as error:
             logger.warning("Cannot look for gateway tasks (%r)", error)
         await asyncio.sleep(seconds)
 
