@@ -4,7 +4,7 @@ from rooms.models.seats import Seat
 
 
 class TurnRequest(models.Model):
-    """Every request id that a seat has used. The live ones are also in `Room.turns`."""
+    """The request ids that a seat has used lately. The live ones are also in `Room.turns`."""
 
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="turn_requests", db_index=False)
     request_id = models.CharField(max_length=128)

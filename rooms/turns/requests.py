@@ -3,15 +3,19 @@
 from typing import Annotated, Any, Literal
 
 import msgspec
+from django.db.models import Exists, OuterRef
 
+from provenance import paging
 from rooms import access
 from rooms.models import TurnRequest
 from rooms.operations import operation
 from rooms.turns import floor as floors
-from rooms.turns.queue import Floor, Turn, check_new_request_id
+from rooms.turns.queue import MAX_REQUEST_AGE_MS, Floor, Turn, check_new_request_id
 from rooms.visits import Visit
-from runtime import sql
+from runtime import clock, db, jobs, sql
 from runtime.errors import Conflict, Forbidden
+
+KEPT_MS = 7 * MAX_REQUEST_AGE_MS
 
 RequestId = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]{1,128}\Z")]
 
@@ -85,3 +89,14 @@ def _fenced(visit: Visit, floor: Floor, request: TurnOperation) -> Turn:
             hint="Repeat the same request to see holder.epoch; do not make a new one.",
         )
     return turn
+
+
+@jobs.every(6 * 60 * 60, "turn-requests")
+def forget_ended() -> None:
+    """By then an id is too old to be accepted again. An alias goes after its original."""
+    old = TurnRequest.objects.filter(accepted_at_ms__lt=clock.now_ms() - KEPT_MS)
+    original = TurnRequest.objects.filter(seat=OuterRef("seat"), request_id=OuterRef("alias_of"))
+    for ended in (old.exclude(ending=""), old.exclude(alias_of="").exclude(Exists(original))):
+        for page in paging.pages(ended):
+            with db.writing():
+                TurnRequest.objects.filter(pk__in=[request.pk for request in page]).delete()

@@ -1,7 +1,8 @@
 from rooms import reaper, visits
-from rooms.models import Room, Signal
-from tests.cast import RoomUnderTest, bearer, ok
-from tests.contract.steps import fate, holder, revoke, woken
+from rooms.models import Room, Signal, TurnRequest
+from rooms.turns import requests
+from tests.cast import RoomUnderTest, bearer, error_code, ok
+from tests.contract.steps import fate, holder, revoke, turn, woken
 
 
 def queued_seats(room):
@@ -76,3 +77,18 @@ def test_a_failed_eviction_is_tried_again(turn_room, alice, monkeypatch):
     reaper.reap()
 
     assert queued_seats(turn_room) == [ben.id]
+
+
+def test_old_request_ids_are_forgotten_unless_they_are_live(speakers, later):
+    ada, ben, _ = speakers
+    ended, _alias = ada.request_turn(), ada.request_turn()
+    ok(ada.say("Done.", ada.observe()))
+    live = {ben.request_turn(), ben.request_turn()}
+    requests.forget_ended()
+    assert TurnRequest.objects.count() == 4
+
+    later(8 * 24 * 60 * 60)
+    requests.forget_ended()
+
+    assert set(TurnRequest.objects.values_list("request_id", flat=True)) == live
+    assert error_code(turn(ada, "request", ended)) == (409, "turn.request_id_expired")
