@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from django.conf import settings
 
-from provenance import signing
+from provenance import retention, signing
 from provenance.models import SigningKey
 from rooms import config
 from rooms.mandates.claims import Action
@@ -48,7 +48,7 @@ def document(version: str) -> dict[str, Any]:
         "default_voting_window_seconds": defaults.voting_window,
         "room_config_defaults": config.on_the_wire(defaults),
         "room_retention": {
-            "policy": "keep_everything",
+            **_retention(),
             "deletion": "Deleting a room removes it from every API. Its log records stay, for "
             "auditors only, until retention ends or an officer erases them.",
         },
@@ -63,6 +63,11 @@ def document(version: str) -> dict[str, Any]:
         },
         "metadata": versions.declaration(version),
     }
+
+
+def _retention() -> dict[str, Any]:
+    months = retention.months()
+    return {"policy": "expire_ended", "months": months} if months else {"policy": "keep_everything"}
 
 
 def _jwk(key: SigningKey) -> dict[str, str]:

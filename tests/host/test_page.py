@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from provenance import signing
+from provenance import log, retention, signing
 from provenance.models import SigningKey
 from rooms.receipts import jws
-from tests.cast import ok
+from tests.cast import OPERATOR, ok
 
 HOSTILE = "</script><script>alert(1)</script><!--"
 
@@ -62,3 +62,12 @@ def test_what_discovery_advertises_is_served(http, make_room):
         assert ok(creator.post("/ask", question="Which?", options=["a", "b"]))
     defaults = ok(creator.get(include="full"))["config"] | {"mechanism": "simple_majority"}
     assert defaults == document["room_config_defaults"] | {"type": "persistent"}
+
+
+def test_discovery_states_the_retention_period(http):
+    def stated():
+        return ok(http.get("/.well-known/grp.json"))["room_retention"]
+
+    assert stated()["policy"] == "keep_everything"
+    log.perform(OPERATOR, "retention.set", lambda call: retention.set_months(call, 12, "Policy."))
+    assert (stated()["policy"], stated()["months"]) == ("expire_ended", 12)
