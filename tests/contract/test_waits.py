@@ -277,7 +277,7 @@ def test_revoking_a_mandate_ends_its_wait(room, park, settings):
     headers = {"X-Mandate": mandate(signer, jti="leaked")}
     parked = park(room.join("Agent", headers), headers)
     did = didkey.encode(signer.public_key)
-    log.perform(OPERATOR, "mandates.revoke", lambda call: issuers.revoke(call, did, "leaked"))
+    log.perform(OPERATOR, "issuers.revoke", lambda call: issuers.revoke(call, did, "leaked"))
     assert error_code(parked.result(15)) == (401, "mandate.revoked")
 
 

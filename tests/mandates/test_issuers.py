@@ -51,7 +51,7 @@ def unlisted(http, tmp_path, monkeypatch):
 
 @pytest.fixture
 def issuer(unlisted):
-    log.perform(OPERATOR, "issuers.trust", lambda call: issuers.add(call, unlisted.url + "/"))
+    log.perform(OPERATOR, "issuers.add", lambda call: issuers.add(call, unlisted.url + "/"))
     issuers.refresh_due()
     return unlisted
 
@@ -118,7 +118,7 @@ def test_an_issuer_that_cannot_be_read_for_five_minutes_is_refused(issuer, later
 @pytest.mark.parametrize("url", ["http://issuer.test", "https://issuer.test?a", "https://10.0.0.1"])
 def test_only_a_public_https_url_can_be_listed(db, url):
     with pytest.raises(Invalid):
-        log.perform(OPERATOR, "issuers.trust", lambda call: issuers.add(call, url))
+        log.perform(OPERATOR, "issuers.add", lambda call: issuers.add(call, url))
 
 
 def test_the_command_lists_revokes_and_distrusts(unlisted, command):

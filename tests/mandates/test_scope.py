@@ -128,7 +128,7 @@ def test_the_rate_cap_counts_acts_that_succeed_even_when_they_race(seated, signe
 
 def test_revoking_one_mandate_leaves_the_others(seated, signer):
     did = didkey.encode(signer.public_key)
-    log.perform(OPERATOR, "mandates.revoke", lambda call: issuers.revoke(call, did, "lost"))
+    log.perform(OPERATOR, "issuers.revoke", lambda call: issuers.revoke(call, did, "lost"))
     assert error_code(say(seated, mandate(signer, jti="lost"))) == (401, "mandate.revoked")
     assert ok(say(seated, mandate(signer)))
 

@@ -49,12 +49,15 @@ class Command(LocalCommand):
             case "revoke":
                 named = {"issuer": options["issuer"], "jti": options["jti"]}
                 log.perform(
-                    OPERATOR, "mandates.revoke", lambda call: issuers.revoke(call, **named), named
+                    OPERATOR, "issuers.revoke", lambda call: issuers.revoke(call, **named), named
                 )
                 return f"{options['jti']} is revoked."
-            case "trust" | "distrust":
-                change, url = issuers.add if verb == "trust" else issuers.remove, options["url"]
-                log.perform(OPERATOR, f"issuers.{verb}", lambda call: change(call, url), url)
+            case "trust":
+                url = options["url"]
+                log.perform(OPERATOR, "issuers.add", lambda call: issuers.add(call, url), url)
+            case "distrust":
+                url = options["url"]
+                log.perform(OPERATOR, "issuers.remove", lambda call: issuers.remove(call, url), url)
         listed = MandateIssuer.objects.order_by("url")
         return "\n".join(map(_describe, listed)) or "No issuer is listed."
 
