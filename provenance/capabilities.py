@@ -6,10 +6,11 @@ from collections.abc import Container
 from runtime.errors import Forbidden, Invalid
 
 NAME = r"[a-z0-9][a-z0-9-]{0,63}"
+RESOURCE_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 AUDIT = "audit:log/all"
 CREATE_ROOMS = "create:room/*"
 
-_GRANT = re.compile(r"[a-z]+:[a-z]+/(?:\*|[A-Za-z0-9][A-Za-z0-9_.-]{0,99})")
+_GRANT = re.compile(rf"[a-z]+:[a-z]+/(?:\*|{RESOURCE_NAME})")
 
 
 class NotPermitted(Forbidden):

@@ -14,8 +14,6 @@ from runtime import canonical, db
 
 M = TypeVar("M", bound=models.Model)
 
-_ANY_REVISION = 2**62
-
 
 def compare(
     rows: models.QuerySet[M],
@@ -49,13 +47,13 @@ def disagreement(fault: str) -> str:
 
 
 def is_logged(address: str) -> bool:
-    return records.at(address, _ANY_REVISION) is not None
+    return records.at(address) is not None
 
 
 def _compare_one(
     address: str, state: Mapping[str, Any], project: Callable[[dict[str, Any]], dict[str, Any]]
 ) -> str | None:
-    record = records.at(address, _ANY_REVISION)
+    record = records.at(address)
     if record is None:
         return disagreement(f"{address} is not in the log")
     try:
@@ -78,7 +76,7 @@ def _agree(value: object, logged: object) -> bool:
 
 def _still_stands(address: str, head: int) -> bool:
     """False also for one written while its table was being read."""
-    record = records.at(address, _ANY_REVISION)
+    record = records.at(address)
     return record is not None and record.rev <= head
 
 
@@ -90,6 +88,6 @@ def _check_own_tables() -> Iterator[str]:
     erasures = Erasure.objects.all()
     yield from compare(erasures, lambda e: (e.address, operation.describe(e)), "erasure:")
     with db.snapshot():
-        policy, months = records.at(retention.ADDRESS, _ANY_REVISION), retention.months()
+        policy, months = records.at(retention.ADDRESS), retention.months()
     if months != (policy.content["months"] if policy else None):
         yield disagreement("the retention period is not the one that was set")

@@ -1,6 +1,5 @@
 """Building, signing and storing the manifest of a call."""
 
-import hashlib
 from typing import Any
 
 from django.conf import settings
@@ -8,6 +7,7 @@ from django.conf import settings
 from provenance import capabilities
 from provenance.calls import Call
 from provenance.models import Manifest
+from provenance.verify import merkle
 from runtime import canonical, sql
 from runtime.fields import escape_nul
 
@@ -85,7 +85,7 @@ def sign(
         escape_nul(call.capability),
         failed_invariant or " ".join(sorted({invariant for invariant, _ in call.witnesses})),
         manifest["result_sha"],
-        hashlib.sha256(b"\x00" + body).hexdigest(),
+        merkle.leaf_hash(body).hex(),
         body,
     )
     return body, row

@@ -11,9 +11,11 @@ from runtime.fields import escape_nul
 
 T = TypeVar("T")
 
+# A revision that no log reaches.
+LATEST = 2**62
 ANSWER_BYTES = 4 * 1024 * 1024
 
-_LATEST = sql.Select(Record, "WHERE address = %s AND rev <= %s ORDER BY rev DESC, id DESC LIMIT 1")
+_AT = sql.Select(Record, "WHERE address = %s AND rev <= %s ORDER BY rev DESC, id DESC LIMIT 1")
 
 # Given an actor and an address: the capability under which they may read it, or None.
 ReadRule = Callable[[Actor, str], str | None]
@@ -21,9 +23,9 @@ ReadRule = Callable[[Actor, str], str | None]
 _read_rules: dict[str, ReadRule] = {}
 
 
-def at(address: str, rev: int) -> Record | None:
+def at(address: str, rev: int = LATEST) -> Record | None:
     """The address as it stood at a revision; None if it did not exist or had been deleted."""
-    record = _LATEST.first(escape_nul(address), rev)
+    record = _AT.first(escape_nul(address), rev)
     return None if record is None or record.is_deletion else record
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec import Meta
 
-from provenance import erased, lineage, records, signing
+from provenance import capabilities, erased, lineage, records, signing
 from provenance.actors import Actor
 from provenance.calls import Call
 from provenance.models import Record
@@ -16,7 +16,7 @@ from runtime.fields import escape_nul
 MAX_ID_LENGTH = 256
 MAX_REFS = 100
 
-Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}\Z")]
+Name = Annotated[str, Meta(pattern=rf"^{capabilities.RESOURCE_NAME}\Z")]
 Revision = Annotated[int, Meta(ge=0)]
 
 # Hops from one address to the next in the index, so a row's old versions cost nothing.

@@ -12,6 +12,7 @@ from coordination.a2a.jws import SelfSignedToken
 from provenance import capabilities, envelopes, signing
 from provenance.calls import Call
 from provenance.capabilities import NotPermitted
+from provenance.verify import EXTENSION_URI
 from runtime import canonical
 from runtime.errors import Invalid, Refusal, Unauthenticated
 from runtime.http.views import bearer_token, header
@@ -67,10 +68,10 @@ def apply_extension(call: Call, request: Request, params: dict[str, Any]) -> dic
 
 def _take_metadata(params: dict[str, Any]) -> dict[str, Any]:
     metadata = params.get("metadata")
-    if not isinstance(metadata, dict) or wire.EXTENSION_URI not in metadata:
+    if not isinstance(metadata, dict) or EXTENSION_URI not in metadata:
         return {}
     params["metadata"] = others = dict(metadata)
-    fields = others.pop(wire.EXTENSION_URI)
+    fields = others.pop(EXTENSION_URI)
     if not isinstance(fields, dict):
         raise NotPermitted("envelope.malformed", "The extension's metadata must be an object.")
     # Overlooking a bare envelope would run the call with more authority than its sender meant.
@@ -83,7 +84,7 @@ def _refuse_misplaced(params: dict[str, Any]) -> None:
         metadata = holder.get("metadata") if isinstance(holder, dict) else None
         if not isinstance(metadata, dict):
             continue
-        fields = metadata.get(wire.EXTENSION_URI)
+        fields = metadata.get(EXTENSION_URI)
         if ENVELOPE in metadata or (
             isinstance(fields, dict) and (ENVELOPE in fields or "capabilities" in fields)
         ):
@@ -110,7 +111,7 @@ def _agreed(placements: tuple[Any, ...], disagreement: Refusal) -> Any:
 def _refuse_unknown_extensions(extensions: object) -> None:
     for extension in extensions if isinstance(extensions, list) else ():
         match extension:
-            case {"required": True, "uri": uri} if uri != wire.EXTENSION_URI:
+            case {"required": True, "uri": uri} if uri != EXTENSION_URI:
                 message = f"The required extension {str(uri)[:200]} is not supported."
                 raise NotPermitted("extension.unsupported", message)
 

@@ -11,6 +11,7 @@ from coordination.a2a.operations import OPERATIONS
 from coordination.models import GatewayAgent
 from provenance.actors import Actor
 from provenance.signing import Signer
+from provenance.verify import EXTENSION_URI
 
 DESCRIPTION_PATH = "ext/provable-coordination/v1"
 
@@ -41,7 +42,7 @@ def build(
             "streaming": True,
             "pushNotifications": True,
             "extendedAgentCard": True,
-            "extensions": [{"uri": wire.EXTENSION_URI, "params": config}],
+            "extensions": [{"uri": EXTENSION_URI, "params": config}],
         },
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
         "securityRequirements": [{"schemes": {"bearer": {"list": []}}}],
@@ -50,14 +51,14 @@ def build(
     return card | {
         "signatures": [jws.card_signature(card, signer)],
         "service_endpoint": endpoint(agent),
-        "extensions": [{"uri": wire.EXTENSION_URI, "required": False, "config": config}],
+        "extensions": [{"uri": EXTENSION_URI, "required": False, "config": config}],
     }
 
 
 def description() -> dict[str, Any]:
     """The extension as this server implements it."""
     return {
-        "uri": wire.EXTENSION_URI,
+        "uri": EXTENSION_URI,
         "manifest_version": "1",
         "manifest": "In extensions[uri] of every JSON-RPC answer and stream frame. The Ed25519 "
         'signature covers its RFC 8785 form with signature set to "". request_sha and result_sha '

@@ -7,17 +7,18 @@ from typing import Any
 import msgspec
 from django.http.response import HttpResponseBase
 
-from coordination.a2a import errors, slash, wire
+from coordination.a2a import errors, slash
 from coordination.models import GatewayAgent
 from provenance import capabilities, log
 from provenance.actors import ANONYMOUS, Actor
 from provenance.calls import Call
 from provenance.log import Answer
+from provenance.verify import EXTENSION_URI
 from runtime import canonical
 from runtime.errors import Refusal, Unauthenticated
 from runtime.http.responses import EventStream, Soon, as_refusal, json_response, sse
 
-_EXTENSIONS = b',"extensions":{"%s":%%s}' % wire.EXTENSION_URI.encode()
+_EXTENSIONS = b',"extensions":{"%s":%%s}' % EXTENSION_URI.encode()
 
 
 def framed(rpc_id: object, member: bytes, body: bytes, manifest: bytes = b"") -> bytes:

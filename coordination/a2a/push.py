@@ -86,7 +86,7 @@ def _for_change(exchange: Exchange, task_id: str) -> Snapshot:
 
 
 def _shown(call: Call, target: PushTarget) -> wire.PushConfig:
-    if record := records.at(target.address, tasks.LATEST):
+    if record := records.at(target.address):
         call.read_rev = max(call.read_rev, record.rev)
         call.cite(record)
     return _without_credentials(target.config)

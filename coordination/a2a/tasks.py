@@ -17,9 +17,8 @@ from provenance import capabilities, erased, records
 from provenance.actors import Actor
 from provenance.calls import Call
 from provenance.models import Record
+from provenance.records import LATEST
 from runtime import canonical, sql
-
-LATEST = 2**62
 
 _ENTRIES = sql.Insert(TaskEntry, *(field.name for field in TaskEntry._meta.fields))
 

@@ -16,6 +16,7 @@ from coordination.a2a.methods import METHODS
 from provenance import authority
 from provenance.actors import ANONYMOUS
 from provenance.calls import Call
+from provenance.verify import EXTENSION_URI
 from runtime import canonical, clock
 from runtime.errors import Invalid, Refusal, TooLarge, UnsupportedMedia
 from runtime.http.responses import json_response
@@ -41,8 +42,8 @@ class RpcView(ApiView):
         except Exception as error:
             response = exchange.refuse(error)
         for name in ("A2A-Extensions", "X-A2A-Extensions"):
-            if wire.EXTENSION_URI in map(str.strip, (header(request, name) or "").split(",")):
-                response[name] = wire.EXTENSION_URI
+            if EXTENSION_URI in map(str.strip, (header(request, name) or "").split(",")):
+                response[name] = EXTENSION_URI
         return response
 
 

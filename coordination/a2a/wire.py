@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from provenance.signing import decode_base64
 from runtime import shapes
 
-EXTENSION_URI = "https://coproduct.one/ext/provable-coordination/v1"
 PROTOCOL_VERSION = "1.0"
 MAX_ID_LENGTH = 1024
 
@@ -134,7 +133,7 @@ class Authentication(Wire, frozen=True):
 
 
 class PushConfig(Wire, frozen=True):
-    url: Annotated[str, Meta(max_length=2048)]
+    url: str
     id: Id = ""
     task_id: Id = ""
     token: HeaderText = ""

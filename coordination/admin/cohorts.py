@@ -17,7 +17,7 @@ from cohorts.requests import ChangeKey
 from coordination import roles
 from coordination.admin.forms import Action, Day, Filters, any_of, optional, text
 from coordination.admin.sections import Section
-from provenance import authority
+from provenance import authority, capabilities
 from provenance.calls import Call
 from provenance.models import Principal
 from runtime import clock
@@ -185,7 +185,7 @@ class AddPolicy(PolicyForm):
     field_order = ["workspace"]
 
     workspace = forms.RegexField(
-        r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,99}\Z",
+        rf"^{capabilities.RESOURCE_NAME}\Z",
         strip=True,
         error_messages={"invalid": "Use letters, digits, dots, hyphens and underscores."},
     )

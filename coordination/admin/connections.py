@@ -59,8 +59,7 @@ class GatewayAgents(Section[GatewayAgent]):
 
     def list_context(self, request: HttpRequest, rows: list[GatewayAgent]) -> dict[str, Any]:
         for agent in rows:
-            # A query string may hold a key.
-            agent.endpoint = agent.endpoint.partition("?")[0]
+            agent.endpoint = agents.describe(agent)["endpoint"]
         return {}
 
 

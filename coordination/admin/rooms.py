@@ -156,9 +156,7 @@ def _floor_of(room: Room) -> dict[str, Any]:
     }
     if held := current.holder:
         context["holder"] = requests[0]
-        context["held_since_ms"] = min(
-            now_ms, (held.max_until_ms or now_ms) - current.limits.max_tenure_ms
-        )
+        context["held_since_ms"] = held.granted_at_ms
         context["seconds_left"] = (held.expires_at_ms - now_ms) // 1000
     return context
 

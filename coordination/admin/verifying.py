@@ -45,7 +45,7 @@ class Evidence(forms.Form):
         if not self.errors and bool(self.cleaned_data["text"]) == bool(file):
             raise forms.ValidationError("Either paste something or choose a file.")
         if file and file.size > MAX_FILE_BYTES and not zipfile.is_zipfile(file):
-            raise forms.ValidationError("Only an audit pack may be larger than 16 MB.")
+            raise forms.ValidationError("Only an audit pack may be larger than 16 MiB.")
         if self.cleaned_data.get("checkpoint") and not (file and zipfile.is_zipfile(file)):
             raise forms.ValidationError("A checkpoint goes with an audit pack only.")
 

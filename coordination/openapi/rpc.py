@@ -5,6 +5,7 @@ from coordination.a2a.methods import METHODS
 from coordination.a2a.operations import OPERATIONS
 from coordination.openapi.routes import summary
 from coordination.openapi.schemas import REFERENCE, Json, Schemas, content, headers
+from provenance.verify import EXTENSION_URI
 from rooms.mcp import catalogs
 from rooms.mcp.tools import Tool
 
@@ -20,7 +21,7 @@ _A2A_HEADERS = {
 }
 _ANSWERS = (
     "A refusal is HTTP 200 with an `error`, except that bad credentials get 401. Every answer "
-    f'has its signed manifest in `extensions["{wire.EXTENSION_URI}"]`.'
+    f'has its signed manifest in `extensions["{EXTENSION_URI}"]`.'
 )
 _ROW = {"workspace": "alice", "table": "customer", "id": "c1"}
 

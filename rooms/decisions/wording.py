@@ -4,6 +4,7 @@ from rooms.decisions import agenda, history
 from rooms.decisions.standing import Standing
 from rooms.models import Decision
 from rooms.visits import Visit
+from runtime.wording import counted
 
 MAX_LABEL_CHARACTERS = 1000
 
@@ -33,7 +34,7 @@ def brief(visit: Visit, standings: list[Standing], current: Decision | None) -> 
     if not standings:
         return f'Last question: "{current.question}" — {_ending(current)}. None is open now.'
     lead = "Taking proposals" if current.is_proposing else "Deciding now"
-    others = f" {_count(len(standings), 'decision')} are open." if len(standings) > 1 else ""
+    others = f" {counted(len(standings), 'decision')} are open." if len(standings) > 1 else ""
     return f'{lead}: "{current.question}" — {_progress(visit, standings[0])}.{others}'
 
 
@@ -64,7 +65,7 @@ def your_status(visit: Visit, standings: list[Standing]) -> str | None:
 def _progress(visit: Visit, standing: Standing) -> str:
     decision = standing.decision
     if decision.is_proposing:
-        done = f"{_count(len(decision.options), 'option')} so far"
+        done = f"{counted(len(decision.options), 'option')} so far"
         step, at_ms = "choosing starts", decision.choosing_from_ms
     else:
         done = f"{len(standing.ballots)}/{standing.eligible_voters} responses in"
@@ -81,10 +82,6 @@ def _ending(decision: Decision) -> str:
     if decision.outcome == Decision.CANCELED:
         return "canceled"
     return "no agreement reached" if decision.is_agreement else "no winner"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _duration(seconds: int) -> str:

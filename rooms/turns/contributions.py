@@ -16,8 +16,6 @@ from rooms.turns.queue import Turn
 from rooms.visits import Visit
 from runtime.errors import Conflict, Invalid, Stale
 
-MAX_REV = 2**62
-
 
 @dataclass
 class Contribution:
@@ -46,7 +44,7 @@ def contributing(visit: Visit) -> Iterator[Contribution]:
     seen = room.conversation_seq
     if turn:
         contribution.evidence["grant"] = {"request_id": turn.request_id, "epoch": str(turn.epoch)}
-        if seen and (last := records.at(room.event_address(seen), MAX_REV)):
+        if seen and (last := records.at(room.event_address(seen))):
             visit.call.cite(last)
             contribution.refs.append(last.address)
     yield contribution

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coordination.a2a import slash, wire
+from coordination.a2a import slash
 from coordination.a2a.methods import METHODS
 from coordination.a2a.operations import OPERATIONS
 from coordination.openapi.routes import routes
+from provenance.verify import EXTENSION_URI
 from rooms.config import Mechanism, RoomConfig
 from rooms.mcp import catalogs
 from tests.a2a.calling import operation
@@ -97,7 +98,7 @@ def test_every_member_of_a_send(scene, gateway, method, data):
     sound = {
         "message": {"role": "ROLE_USER", "parts": [part], "metadata": {}, **ids},
         "configuration": {"taskPushNotificationConfig": push, "historyLength": 1},
-        "metadata": {wire.EXTENSION_URI: {"capability_envelope": None}},
+        "metadata": {EXTENSION_URI: {"capability_envelope": None}},
     }
     request, headers = doors.rpc(method, data.draw(mutated(sound))), bearer(scene.alice.token)
     for path in ("/a2a", doors.GATEWAY):
