@@ -61,7 +61,6 @@ class Migration(migrations.Migration):
                 ('token', runtime.fields.AnyTextField(blank=True, help_text="The gateway's own credential for this agent.")),
                 ('card', models.TextField()),
                 ('timeout_seconds', models.PositiveIntegerField()),
-                ('added_at_ms', models.BigIntegerField()),
                 ('removed_at_ms', models.BigIntegerField(blank=True, null=True)),
             ],
         ),

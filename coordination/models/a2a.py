@@ -38,7 +38,6 @@ class GatewayAgent(models.Model):
     token = AnyTextField(blank=True, help_text="The gateway's own credential for this agent.")
     card = StructField(Card)
     timeout_seconds = models.PositiveIntegerField()
-    added_at_ms = models.BigIntegerField()
     removed_at_ms = models.BigIntegerField(null=True, blank=True)
 
     def __str__(self) -> str:

@@ -61,7 +61,7 @@ def add(call: Call, url: str) -> dict[str, Any]:
     call.revision()
     if MandateIssuer.objects.filter(url=url).exists():
         raise Conflict("issuer.exists", f"{url} is already listed.")
-    MandateIssuer.objects.create(url=url, listed_at_ms=call.now_ms)
+    MandateIssuer.objects.create(url=url)
     return _record(call, f"issuer:{url}", {"url": url})
 
 

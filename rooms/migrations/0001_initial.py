@@ -30,7 +30,6 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('url', models.CharField(max_length=255, unique=True)),
                 ('keys', models.TextField(blank=True)),
-                ('listed_at_ms', models.BigIntegerField()),
                 ('fetched_at_ms', models.BigIntegerField(blank=True, null=True)),
                 ('next_fetch_at_ms', models.BigIntegerField(default=0)),
                 ('last_error', runtime.fields.AnyTextField(blank=True)),

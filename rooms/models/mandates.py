@@ -8,7 +8,6 @@ class MandateIssuer(models.Model):
 
     url = models.CharField(max_length=255, unique=True)
     keys = StructField(dict[str, bytes], default=dict, blank=True)
-    listed_at_ms = models.BigIntegerField()
     fetched_at_ms = models.BigIntegerField(null=True, blank=True)
     next_fetch_at_ms = models.BigIntegerField(default=0)
     last_error = AnyTextField(blank=True)

@@ -42,7 +42,7 @@ def add(
         agent = agent or GatewayAgent(name=name)
         agent.endpoint, agent.tenant, agent.card = interface.url, interface.tenant, card
         agent.token, agent.timeout_seconds = token, timeout_seconds
-        agent.added_at_ms, agent.removed_at_ms = call.now_ms, None
+        agent.removed_at_ms = None
         return _save(call, agent)
 
     log.perform(actor, "agents.add", write, {"name": name})
