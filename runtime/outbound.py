@@ -25,7 +25,7 @@ MAX_URL_LENGTH = 2000
 TIMEOUT_SECONDS = 10
 # All that another party can make an exchange raise. httpx parses a Location that it will not
 # follow, and lets TLS errors through.
-FAILURES = (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError)
+FAILURES = (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError)
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")

@@ -219,9 +219,9 @@ def _origin(url: httpx.URL) -> str:
 def _translating_errors() -> Iterator[None]:
     try:
         yield
+    except (canonical.NotCanonical, Invalid) as error:
+        raise nonsense(str(error)[:300]) from None
     except outbound.FAILURES as error:
         # The error's own text can name the agent's private address, which callers must not see.
         message = f"The agent cannot be reached ({type(error).__name__})."
         raise UpstreamFailure(UNAVAILABLE, message) from error
-    except (canonical.NotCanonical, Invalid) as error:
-        raise nonsense(str(error)[:300]) from None

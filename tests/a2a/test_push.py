@@ -100,7 +100,7 @@ def test_nothing_is_pushed_to_a_principal_that_has_lost_access(carol, webhook):
     assert webhook.requests == []
 
 
-@pytest.mark.parametrize("location", ["mailto:a@b", "http://xn--/"])
+@pytest.mark.parametrize("location", ["mailto:a@b", "http://xn--/", ":https://a]"])
 def test_a_redirect_that_cannot_be_parsed_is_that_receivers_failure(own, webhook, location):
     webhook.status, webhook.headers = 302, {"Location": location}
     own.start(taskPushNotificationConfig={"url": webhook.url})
