@@ -120,7 +120,7 @@ def _respond(
         cast_event=event["seq"],
         cast_at_ms=visit.now_ms,
     )
-    sizes.check_ballots(decision.options, [*standing.ballots.values(), *standing.lapsed])
+    sizes.check_ballot(standing, ballot)
     ballot.save()
     settling.settle(visit, standing)
     return {

@@ -145,21 +145,29 @@ def test_a_single_choice_can_be_cast_by_get_but_not_by_head_or_by_a_link_alone(j
     assert (row["who"], row["option"], row["rationale"]) == ("Ann", 2, "Warm")
 
 
-def test_the_largest_receipt_still_verifies_in_a_pack(make_room):
-    room = make_room(mechanism="ranked_choice", early_close=True, settle_window=0)
-    *early, last = [room.creator, *(room.join(f"Voter {number}") for number in range(15))]
-    ok(room.creator.post("/ask", question="Which?", options=["a" * 500_000]))
+def vote_on_essays(make_room, voters, **config):
+    room = make_room(mechanism="ranked_choice", early_close=True, settle_window=0, **config)
+    seats = [room.creator, *(room.join(f"Voter {number}") for number in range(1, voters))]
+    ok(room.creator.post("/ask", question="Which?", options=["a" * 499_000]))
     for letter in "bcd":
-        ok(room.creator.post("/options", option=letter * 500_000))
-    for seat in early:
-        ok(seat.post("/choose", choice=["1", "2", "3", "4"]))
+        ok(room.creator.post("/options", option=letter * 499_000))
+    return seats
 
-    refused = last.post("/choose", choice=["1", "2", "3", "4"])
-    sealed = ok(last.post("/choose", choice=["1", "2", "3"]))
 
-    assert "ballots may total" in refused.json()["error"]["message"]
-    assert sealed["status"] == "resolved"
+def test_the_largest_receipt_still_verifies_in_a_pack(make_room):
+    replies = [ok(seat.post("/choose", choice=[*"1234"])) for seat in vote_on_essays(make_room, 16)]
+
+    assert replies[-1]["status"] == "resolved"
     assert verify_pack(pack(), keys.keyring())
+
+
+def test_the_first_ballot_takes_no_more_of_the_receipt_than_the_last_could(make_room):
+    first, *_ = vote_on_essays(make_room, 17)
+    secret, *_ = vote_on_essays(make_room, 17, choice_visibility="never")
+
+    assert "1,882,352 each" in first.post("/choose", choice=[*"1234"]).json()["error"]["message"]
+    assert ok(first.post("/choose", choice=[*"123"]))
+    assert ok(secret.post("/choose", choice=[*"1234"]))
 
 
 def test_a_slate_is_measured_as_the_receipt_holds_it(jury):
