@@ -72,9 +72,11 @@ def context_sha(owner: str, agent: str, context_id: str) -> str:
     return canonical.sha256_hex(f"{owner} {agent} {context_id}".encode())
 
 
-def create(call: Call, snapshot: Snapshot) -> None:
+def create(call: Call, snapshot: Snapshot) -> int:
+    """Returns the size of its record."""
     task = snapshot.task
-    call.put(snapshot.address, snapshot, references(task.history[-1]) if snapshot.agent else ())
+    refs = references(task.history[-1]) if snapshot.agent else ()
+    size = call.put(snapshot.address, snapshot, refs)
     call.insert(
         _ENTRIES,
         call.revision(),
@@ -86,6 +88,7 @@ def create(call: Call, snapshot: Snapshot) -> None:
         snapshot.state.value,
         call.now_ms,
     )
+    return size
 
 
 def references(message: wire.Message) -> list[str]:

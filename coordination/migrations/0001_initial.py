@@ -204,7 +204,7 @@ class Migration(migrations.Migration):
                 ('due_at_ms', models.BigIntegerField(help_text='When a worker may take the step up; its holder keeps postponing this.', null=True)),
                 ('holder', models.CharField(blank=True, max_length=32)),
                 ('attempts', models.PositiveIntegerField(default=0)),
-                ('size', models.BigIntegerField(default=0, help_text='Bytes of updates so far.')),
+                ('size', models.BigIntegerField(default=0, help_text='Bytes of the task and its updates.')),
                 ('request_sha', models.CharField(max_length=64)),
                 ('envelope_sha', models.CharField(blank=True, max_length=64)),
                 ('agent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='coordination.gatewayagent')),

@@ -72,7 +72,7 @@ class Relay(models.Model):
     )
     holder = models.CharField(max_length=32, blank=True)
     attempts = models.PositiveIntegerField(default=0)
-    size = models.BigIntegerField(default=0, help_text="Bytes of updates so far.")
+    size = models.BigIntegerField(default=0, help_text="Bytes of the task and its updates.")
     # Of the send being answered: the agent's output is logged against it.
     request_sha = models.CharField(max_length=64)
     envelope_sha = models.CharField(max_length=64, blank=True)

@@ -305,5 +305,6 @@ def test_the_callers_messages_count_against_the_agents_updates(carol, monkeypatc
     task_id = carol.start(message("input-required"))["id"]
 
     echoed = carol.start(message(text="x" * 2500, taskId=task_id))
+    at_once = carol.start(message(text="x" * 2500))
 
-    assert reason(echoed) == "upstream.too_large"
+    assert reason(echoed) == reason(at_once) == "upstream.too_large"

@@ -39,8 +39,8 @@ def _started(exchange: Exchange, agent: GatewayAgent, request: wire.Send) -> tup
     snapshot = _carrying(
         exchange, Snapshot(exchange.owner, agent.capability, task, agent.name), request
     )
-    tasks.create(call, snapshot)
-    return Relay(task_id=task_id, entry_id=call.revision(), agent=agent), snapshot
+    size = tasks.create(call, snapshot)
+    return Relay(task_id=task_id, entry_id=call.revision(), agent=agent, size=size), snapshot
 
 
 def _continued(exchange: Exchange, request: wire.Send) -> tuple[Relay, Snapshot]:
