@@ -11,6 +11,7 @@ from provenance.calls import Call
 from provenance.capabilities import NotPermitted
 from runtime import canonical
 
+MAX_CACHED_BYTES = 1024
 MAX_TTL_SECONDS = 24 * 60 * 60
 MAX_CLOCK_SKEW_MS = 5 * 60 * 1000
 MAX_BYTES = 16 * 1024
@@ -35,7 +36,8 @@ def apply(call: Call, document: Any) -> None:
     call.envelope_sha = canonical.sha256_hex(encoded)
     if len(encoded) > MAX_BYTES:
         raise NotPermitted("envelope.malformed", f"The envelope is over {MAX_BYTES} bytes.")
-    envelope = _verified(encoded, tuple(principal.public_keys if principal else ()))
+    verified = _verified_once if len(encoded) <= MAX_CACHED_BYTES else _verified
+    envelope = verified(encoded, tuple(principal.public_keys if principal else ()))
     _check_validity(envelope, call.now_ms)
     for capability in envelope.capabilities:
         if not call.actor.holds(capability):
@@ -46,9 +48,7 @@ def apply(call: Call, document: Any) -> None:
     call.declared = envelope.capabilities
 
 
-@lru_cache(maxsize=4096)
 def _verified(encoded: bytes, public_keys: tuple[str, ...]) -> Envelope:
-    """Agents reuse an envelope for its lifetime, so its signature is checked once."""
     document = msgspec.json.decode(encoded)
     try:
         envelope = msgspec.convert(document, Envelope)
@@ -66,6 +66,10 @@ def _verified(encoded: bytes, public_keys: tuple[str, ...]) -> Envelope:
             "envelope.bad_signature", "No key registered to the caller signed this envelope."
         )
     return envelope
+
+
+# Agents reuse an envelope for its lifetime.
+_verified_once = lru_cache(maxsize=4096)(_verified)
 
 
 def _check_validity(envelope: Envelope, now_ms: int) -> None:
