@@ -53,7 +53,8 @@ def purge() -> None:
     cutoff = cutoff_ms(clock.now_ms(), period)
     for ended in keepers.ended_before:
         for subject in list(ended(cutoff)):
-            _purge(period, " ".join(subject), partial(_plan_subject, subject, cutoff))
+            with jobs.contained(subject.kind):
+                _purge(period, " ".join(subject), partial(_plan_subject, subject, cutoff))
     name = f"entries before {clock.iso(cutoff)}"
     rest = old = _older_than(cutoff).order_by("pk").values_list("pk", flat=True)
     while ids := list(rest[:MANIFESTS_PER_PURGE]):

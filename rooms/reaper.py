@@ -1,6 +1,5 @@
 """Expiry and loss of eligibility in rooms that nobody is touching."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,8 +18,6 @@ from rooms.visits import Caller, Visit, seat_topic
 from runtime import clock, jobs, wakeups
 from runtime.errors import NotFound
 
-logger = logging.getLogger(__name__)
-
 
 @jobs.every(1, "reaper")
 def reap() -> None:
@@ -33,14 +30,11 @@ def reap() -> None:
 
 
 def _attempt(slug: str, work: Callable[[], object]) -> bool:
-    """One room's fault must not keep every room after it waiting."""
-    try:
+    with jobs.contained(f"room {slug}"):
         with suppress(NotFound):
             work()
-    except Exception:
-        logger.exception("The reaper failed in room %s", slug)
-        return False
-    return True
+        return True
+    return False
 
 
 def _evict_revoked() -> bool | None:

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -62,6 +63,15 @@ def every(seconds: float, name: str, *, may_stall: bool = False) -> Callable[[W]
         return work
 
     return register
+
+
+@contextmanager
+def contained(item: object) -> Iterator[None]:
+    """Around the work on one item, so that its fault does not keep those after it waiting."""
+    try:
+        yield
+    except Exception:
+        logger.exception("The work on %s failed", item)
 
 
 @background.service

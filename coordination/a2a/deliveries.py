@@ -30,7 +30,10 @@ Frames = list[Answer[wire.Frame]]
 @jobs.every(1, "a2a-push", may_stall=True)
 def deliver_due() -> None:
     while targets := _claim():
-        batches = [(target, _signed_frames(target)) for target in targets]
+        batches = []
+        for target in targets:
+            with jobs.contained(target.address):
+                batches.append((target, _signed_frames(target)))
         for (target, frames), sent in zip(batches, asyncio.run(_post_all(batches)), strict=True):
             _note_progress(target, len(frames), sent)
 

@@ -4,7 +4,7 @@ The `Stop` row is what refuses writes, so it commits first and alone. What follo
 room is idempotent and is repeated before a resume, so a crash in between leaves no turn usable.
 """
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -126,17 +126,23 @@ def _fence(actor: Actor, scope: str) -> None:
     if what == "room":
         _in_each(Room.objects.filter(slug=name), _fence_room, actor, Fence(None))
     elif what == "principal":
-        _in_each(busy.filter(seats__principal_name=name), _fence_room, actor, Fence(name))
         cancel.cancel_all(actor, Principal.objects.get(name=name))
+        _in_each(busy.filter(seats__principal_name=name), _fence_room, actor, Fence(name))
     else:
-        _in_each(busy, _fence_room, actor, Fence(None))
         cancel.cancel_all(actor)
+        _in_each(busy, _fence_room, actor, Fence(None))
 
 
 def _in_each(rooms: QuerySet[Room], step: Operation[R, None], actor: Actor, request: R) -> None:
-    for slug in set(rooms.values_list("slug", flat=True)):
+    """A fault in one room is raised once the others have had their turn."""
+
+    def run(slug: str) -> None:
         with suppress(NoSuchRoom):
             step.run(Caller(operator=actor), slug, request)
+
+    with ExitStack() as steps:
+        for slug in set(rooms.values_list("slug", flat=True)):
+            steps.callback(run, slug)
 
 
 @operation("oversight.fence", access.server_operator)

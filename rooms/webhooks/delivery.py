@@ -44,11 +44,11 @@ def deliver_due() -> None:
         disabled_at_ms=None,
         next_attempt_at_ms__lte=now_ms,
     ).select_related("room", "seat")
-    batches = [
-        batch
-        for webhook in due.order_by("next_attempt_at_ms")[:WEBHOOKS_PER_RUN]
-        if _claim(webhook, now_ms) and (batch := _prepare(webhook, now_ms))
-    ]
+    batches = []
+    for webhook in due.order_by("next_attempt_at_ms")[:WEBHOOKS_PER_RUN]:
+        with jobs.contained(f"webhook {webhook.pk}"):
+            if _claim(webhook, now_ms) and (batch := _prepare(webhook, now_ms)):
+                batches.append(batch)
     if batches:
         _deliver(batches)
 
@@ -88,8 +88,10 @@ def _deliver(batches: list[Batch]) -> None:
             # The loop stands still between these runs, which is when the ORM may be used.
             done, _ = runner.run(asyncio.wait(sending, return_when=asyncio.FIRST_COMPLETED))
             for task in done:
-                task.result()
-                _conclude(sending.pop(task))
+                batch = sending.pop(task)
+                with jobs.contained(f"webhook {batch.webhook.pk}"):
+                    task.result()
+                    _conclude(batch)
 
 
 async def _send(batch: Batch, stop_at: float) -> None:

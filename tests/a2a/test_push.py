@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from coordination.a2a import deliveries
 from coordination.a2a.deliveries import deliver_due
 from coordination.models import PushTarget
 from provenance.models import Record
@@ -106,3 +107,15 @@ def test_a_redirect_that_cannot_be_parsed_is_that_receivers_failure(own, webhook
     own.start(taskPushNotificationConfig={"url": webhook.url})
     deliver_due()
     assert PushTarget.objects.get().failures == 1
+
+
+def test_a_fault_with_one_configuration_holds_up_no_other(own, webhook, monkeypatch):
+    faulty, sound = (own.start(taskPushNotificationConfig={"url": webhook.url}) for _ in "ab")
+    sign = deliveries._signed_frames
+    monkeypatch.setattr(
+        deliveries,
+        "_signed_frames",
+        lambda each: 1 / 0 if each.task_id == faulty["id"] else sign(each),
+    )
+    deliver_due()
+    assert [json.loads(each.body)["task"]["id"] for each in webhook.requests] == [sound["id"]]
