@@ -59,20 +59,24 @@ class ManifestFilters(PeriodFields, Filters):
             rows = rows.filter(searching.id_range(self.period, asked["operation"]))
         return Listing(every, rows, parts=self._parts())
 
-    def _parts(self) -> list[Q]:
-        """The agents and scopes of a system or a hold, unless another filter leads to an index."""
+    def _parts(self) -> list[tuple[str, str]]:
+        """The agents and scopes that were asked for, unless another filter leads to an index."""
         asked = self.cleaned_data
-        if any(asked[name] for name in ("q", "agent", "scope", "capability", "invariant")):
+        if any(asked[name] for name in ("q", "capability", "invariant")):
             return []
         if asked["outcome"] not in ("", "ok", "writes"):
             return []
         agents, scopes = [], []
-        if system := asked["system"]:
+        if asked["scope"]:
+            scopes = _scopes_named(asked["scope"])
+        elif asked["agent"]:
+            agents = _agents_named(asked["agent"])
+        elif system := asked["system"]:
             agents, scopes = system.agents, system.scopes
         elif hold := asked["hold"]:
             scopes, names = hold.selection.scopes, hold.selection.principals
             agents = [] if scopes else [agent for name in names for agent in acting_as(name)]
-        return [*(Q(acting_agent=agent) for agent in agents), *(Q(scope=scope) for scope in scopes)]
+        return [*(("acting_agent", each) for each in agents), *(("scope", each) for each in scopes)]
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         asked = self.cleaned_data
@@ -82,10 +86,9 @@ class ManifestFilters(PeriodFields, Filters):
         if asked["q"]:
             rows = rows.filter(searching.identified_by(asked["q"]))
         if name := asked["agent"]:
-            rows = rows.filter(searching.one_of("acting_agent", [*acting_as(name), f"user:{name}"]))
+            rows = rows.filter(acting_agent__in=_agents_named(name))
         if name := asked["scope"]:
-            kinds = ("", "room/", "workspace/", "agent/")
-            rows = rows.filter(searching.one_of("scope", [kind + name for kind in kinds]))
+            rows = rows.filter(scope__in=_scopes_named(name))
         if capability := asked["capability"]:
             rows = rows.filter(capability=capability, scope=capabilities.scope_of(capability))
         if asked["outcome"]:
@@ -95,6 +98,15 @@ class ManifestFilters(PeriodFields, Filters):
         if asked["hold"]:
             rows = rows.filter(asked["hold"].selection.q())
         return rows.filter(asked["system"].activity) if asked["system"] else rows
+
+
+def _agents_named(name: str) -> list[str]:
+    return searching.in_use("acting_agent", [*acting_as(name), f"user:{name}"])
+
+
+def _scopes_named(name: str) -> list[str]:
+    kinds = ("", "room/", "workspace/", "agent/")
+    return searching.in_use("scope", [kind + name for kind in kinds])
 
 
 class ExportCsv(Action[None]):

@@ -1,12 +1,10 @@
 """Newest-first pages found by key, so that the last page costs what the first does."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Generic, TypeVar
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, Q, QuerySet, Value
 
 M = TypeVar("M", bound=Model)
 
@@ -26,14 +24,14 @@ class Page(Generic[M]):
 class Listing(Generic[M]):
     """`rows` is a part of `every`, ordered by `order` and then by primary key.
 
-    Rows that no one index holds in order may name `parts` that together cover them, each of which
-    one index does.
+    Rows that no one index holds in order may name `parts` that together cover them: each a value
+    of a column whose index ends in that order.
     """
 
     every: QuerySet[M]
     rows: QuerySet[M]
     order: str = "pk"
-    parts: Sequence[Q] = ()
+    parts: Sequence[tuple[str, str]] = ()
 
     def page(self, size: int, before: int | None, after: int | None) -> Page[M]:
         """Cursors are primary keys."""
@@ -54,10 +52,19 @@ class Listing(Generic[M]):
 
     def _first(self, count: int, rows: QuerySet[M], sign: str) -> list[M]:
         columns = [sign + column for column in dict.fromkeys([self.order, "pk"])]
-        if 1 < len(self.parts) <= MAX_PARTS:
-            keys = rows.order_by(*columns).values("pk")
-            heads = (Q(pk__in=keys.filter(part)[:count]) for part in self.parts)
-            rows = self.every.filter(reduce(operator.or_, heads))
+        if 0 < len(self.parts) <= MAX_PARTS:
+            # Named twice, the value stays in the sort key, so that only its own index gives the
+            # order. Otherwise PostgreSQL may walk the whole table back to an old, busy room.
+            heads = (
+                rows.filter(**{f"{column}__in": [value, Value(value)]})
+                .order_by(sign + column, *columns)
+                .values("pk")[:count]
+                for column, value in self.parts
+            )
+            # SQLite allows a limit in a union's members only one level down.
+            keys = self.every.order_by().values("pk")
+            first, *others = (keys.filter(pk__in=head) for head in heads)
+            rows = self.every.filter(pk__in=first.union(*others, all=True) if others else first)
         return list(rows.order_by(*columns)[:count])
 
     def _beyond(self, side: str, pk: int) -> QuerySet[M]:

@@ -28,17 +28,22 @@ def of_operation(name: str) -> Q:
     return Q(operation=name) & (Q() if name in BUSY_OPERATIONS else NOT_BUSY)
 
 
-def one_of(column: str, guesses: list[str]) -> Q:
+def in_use(column: str, guesses: list[str]) -> list[str]:
     """Drop the guesses that match nothing: one value is read from the index already in order."""
-    real = [guess for guess in guesses if Manifest.objects.filter(**{column: guess}).exists()]
-    return Q(**{f"{column}__in": real})
+    return [guess for guess in guesses if Manifest.objects.filter(**{column: guess}).exists()]
 
 
 def within(rows: QuerySet[Manifest], period: Period) -> QuerySet[Manifest]:
     """Adding zero hides the time index, which would have the whole period sorted by id."""
     # Left to itself Django types the sum as 32 bits, and drops any bound beyond that.
-    at_ms = ExpressionWrapper(F("issued_at_ms") + 0, BigIntegerField())
-    return rows.alias(at_ms=at_ms).filter(period.covers("at_ms"))
+    at_ms = F("issued_at_ms")
+    rows = rows.alias(
+        plus=ExpressionWrapper(at_ms + 0, BigIntegerField()),
+        minus=ExpressionWrapper(at_ms - 0, BigIntegerField()),
+    )
+    # PostgreSQL takes two bounds on one expression to match almost nothing, and then sorts.
+    since, until = Period(period.since, None), Period(None, period.until)
+    return rows.filter(since.covers("plus"), until.covers("minus"))
 
 
 def id_range(period: Period, operation: str) -> Q:
