@@ -1,6 +1,7 @@
 """Manifests: search them, read one, and review what an agent did."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
@@ -68,9 +69,9 @@ class ManifestFilters(PeriodFields, Filters):
             return []
         agents, scopes = [], []
         if asked["scope"]:
-            scopes = _scopes_named(asked["scope"])
+            scopes = self._scopes
         elif asked["agent"]:
-            agents = _agents_named(asked["agent"])
+            agents = self._agents
         elif system := asked["system"]:
             agents, scopes = system.agents, system.scopes
         elif hold := asked["hold"]:
@@ -85,10 +86,10 @@ class ManifestFilters(PeriodFields, Filters):
             rows = rows.filter(searching.of_operation(asked["operation"]))
         if asked["q"]:
             rows = rows.filter(searching.identified_by(asked["q"]))
-        if name := asked["agent"]:
-            rows = rows.filter(acting_agent__in=_agents_named(name))
-        if name := asked["scope"]:
-            rows = rows.filter(scope__in=_scopes_named(name))
+        if asked["agent"]:
+            rows = rows.filter(acting_agent__in=self._agents)
+        if asked["scope"]:
+            rows = rows.filter(scope__in=self._scopes)
         if capability := asked["capability"]:
             rows = rows.filter(capability=capability, scope=capabilities.scope_of(capability))
         if asked["outcome"]:
@@ -99,14 +100,15 @@ class ManifestFilters(PeriodFields, Filters):
             rows = rows.filter(asked["hold"].selection.q())
         return rows.filter(asked["system"].activity) if asked["system"] else rows
 
+    @cached_property
+    def _agents(self) -> list[str]:
+        name = self.cleaned_data["agent"]
+        return searching.in_use("acting_agent", [*acting_as(name), f"user:{name}"])
 
-def _agents_named(name: str) -> list[str]:
-    return searching.in_use("acting_agent", [*acting_as(name), f"user:{name}"])
-
-
-def _scopes_named(name: str) -> list[str]:
-    kinds = ("", "room/", "workspace/", "agent/")
-    return searching.in_use("scope", [kind + name for kind in kinds])
+    @cached_property
+    def _scopes(self) -> list[str]:
+        name, kinds = self.cleaned_data["scope"], ("", "room/", "workspace/", "agent/")
+        return searching.in_use("scope", [kind + name for kind in kinds])
 
 
 class ExportCsv(Action[None]):

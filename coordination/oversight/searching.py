@@ -35,8 +35,8 @@ def in_use(column: str, guesses: list[str]) -> list[str]:
 
 def within(rows: QuerySet[Manifest], period: Period) -> QuerySet[Manifest]:
     """Adding zero hides the time index, which would have the whole period sorted by id."""
-    # Left to itself Django types the sum as 32 bits, and drops any bound beyond that.
     at_ms = F("issued_at_ms")
+    # Left to itself Django types the sum as 32 bits, and drops any bound beyond that.
     rows = rows.alias(
         plus=ExpressionWrapper(at_ms + 0, BigIntegerField()),
         minus=ExpressionWrapper(at_ms - 0, BigIntegerField()),
