@@ -1,6 +1,5 @@
 """Running the integrity check in the background: when someone asks, and when it is due."""
 
-import logging
 from threading import Thread
 
 from django.db import connection
@@ -11,8 +10,6 @@ from coordination.oversight.periods import DAY_MS
 from provenance import integrity
 from provenance.models import Head, IntegrityCheck, Manifest
 from runtime import clock, db, jobs, wakeups
-
-logger = logging.getLogger(__name__)
 
 # A check reads the whole log, so the larger that is, the longer the pause between two.
 PAUSE_MS_PER_MANIFEST = 1000
@@ -76,10 +73,9 @@ def _claim() -> bool:
 
 def _check() -> None:
     try:
-        integrity.check()
-        _note(is_requested=False, claimed_until_ms=0)
-    except Exception:
-        logger.exception("The integrity check could not finish")
+        with jobs.contained("the integrity check"):
+            integrity.check()
+            _note(is_requested=False, claimed_until_ms=0)
     finally:
         connection.close()
 
